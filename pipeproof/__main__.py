@@ -1,0 +1,3 @@
+from pipeproof.cli import main
+
+main()

@@ -1,0 +1,37 @@
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from pipeproof import demos
+from pipeproof.cli import main
+
+pytest.register_assert_rewrite("tests.pipelines")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the reference data in ../shared is absent")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The demo, with the run of its faulty script. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("demo") / "bikes"
+    demos.write(demos.DEFAULT, folder)
+    demos.run_script(folder)
+    return folder
+
+
+@pytest.fixture
+def cli():
+    """Runs the command in this process. A traceback fails the test."""
+
+    def run(*arguments, input=None):
+        return CliRunner().invoke(main, list(map(str, arguments)), input=input, catch_exceptions=False)
+
+    return run
