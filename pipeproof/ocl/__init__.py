@@ -1,0 +1,1 @@
+"""OCL: grammar, types, standard library, interpreter and SQL compiler."""
