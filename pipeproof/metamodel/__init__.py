@@ -1,0 +1,1 @@
+"""The pipeline metamodel, and safe reading and writing of any Ecore model."""
