@@ -1,0 +1,1 @@
+"""USE's shell: `pipeproof use`."""
