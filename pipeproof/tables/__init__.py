@@ -1,0 +1,1 @@
+"""Users' files as typed tables in DuckDB."""
