@@ -1,0 +1,1 @@
+"""Verifying a run against its model, and reporting on it."""
