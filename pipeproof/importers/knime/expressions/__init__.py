@@ -1,0 +1,1 @@
+"""KNIME's rules, formulas and string expressions, as OCL row expressions."""
