@@ -1,0 +1,1 @@
+"""Exports for the USE tool: the metamodel with its contracts, and scripts that fill it."""
