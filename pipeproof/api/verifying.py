@@ -1,0 +1,93 @@
+"""Verifies a whole run at once."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from pipeproof.api.model import Model, StrPath, plan_of
+from pipeproof.api.result import Result
+from pipeproof.tables.dialect import Dialect
+from pipeproof.transforms.plan import Plan
+from pipeproof.verification import verifier
+from pipeproof.verification.failure_files import failure_files
+from pipeproof.verification.html.distributions import Distributions
+from pipeproof.verification.report import Report
+
+
+def verify(
+    model: Model | StrPath,
+    run: StrPath | None = None,
+    *,
+    tables: Mapping[str, object] | None = None,
+    dialect: Mapping[str, object] | None = None,
+    examples: int = 5,
+    failures: StrPath | None = None,
+    engine: str = "duckdb",
+    memory_limit: str | None = None,
+) -> Result:
+    """Checks the tables of a run against a model.
+
+    Args:
+        model: What `load` returned, or the path of a model.
+        run: A folder with one file for each table, named after it.
+        tables: By name, a pandas, Polars or Arrow frame, a path or a database's URL. These go before `run`.
+        dialect: As `--dialect` takes it, such as `{"dayFirst": True, "sales:decimal": "comma"}`.
+        examples: How many rows are kept for each failure.
+        failures: A folder in which to save every violating row.
+
+    A condition that does not hold is a result. Only unusable input raises, a `PipeproofError`.
+    """
+    if isinstance(run, Mapping):
+        raise TypeError("`run` is a folder; pass frames as tables={...}")
+    plan = plan_of(model)
+    distributions = Distributions(plan)
+    options = replace(
+        options_for(dialect, examples, engine, memory_limit), observers=[distributions.on_failure]
+    )
+    report = verify_and_save(plan, path_of(run), tables, options, path_of(failures))
+    return Result(report, distributions.panels)
+
+
+def verify_and_save(
+    plan: Plan,
+    run: Path | None,
+    tables: Mapping[str, object] | None,
+    options: verifier.Options,
+    failures: Path | None,
+) -> Report:
+    if failures is None:
+        return verifier.verify(plan, run, tables, options)
+    with failure_files(failures) as files:
+        options = replace(options, observers=[*options.observers, files.on_failure], on_table=files.on_table)
+        report = verifier.verify(plan, run, tables, options)
+        files.publish(report)
+    return report
+
+
+def options_for(
+    dialect: Mapping[str, object] | None,
+    examples: int,
+    engine: str,
+    memory_limit: str | None,
+) -> verifier.Options:
+    if examples < 0:
+        raise ValueError(f"examples must be 0 or more, not {examples}")
+    stated: dict[str | None, dict[str, str]] = {}
+    for subject, value in (dialect or {}).items():
+        table, _, key = subject.rpartition(":")
+        stated.setdefault(table or None, {})[key] = (
+            str(value).lower() if isinstance(value, bool) else str(value)
+        )
+    return verifier.Options(
+        engine=engine,
+        examples=examples,
+        memory_limit=memory_limit,
+        dialects={table: Dialect.from_options(each) for table, each in stated.items()},
+        fingerprints=True,
+    )
+
+
+def path_of(path: StrPath | None) -> Path | None:
+    return None if path is None else Path(path).expanduser()

@@ -1,0 +1,48 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from pipeproof.cli import options
+from pipeproof.cli.dialect_option import dialect_option, parse_dialects
+
+
+@click.command("run")
+@click.argument("model", type=options.PATH)
+@click.option("-o", "--output", type=options.PATH, required=True, metavar="RUN", help="The folder to write.")
+@options.table_option
+@options.set_option
+@dialect_option
+@click.option(
+    "--engine",
+    type=click.Choice(["pandas", "duckdb"]),
+    default="pandas",
+    show_default=True,
+    help="Run the generated pandas, or the generated SQL.",
+)
+@click.option("--format", type=click.Choice(["csv", "parquet"]), default="csv", show_default=True)
+def command(
+    model: Path,
+    output: Path,
+    tables: tuple[str, ...],
+    settings: tuple[str, ...],
+    dialects: tuple[str, ...],
+    engine: str,
+    format: str,
+) -> None:
+    """Execute a model, and keep the table of every step.
+
+    A step's table given with --table is used in place of computing it. A custom step imports and calls the
+    function that the model names.
+    """
+    from pipeproof.execution.run_tables import RunTables
+    from pipeproof.generators.pandas.running import make_run
+    from pipeproof.tables.database import Database
+    from pipeproof.verification.text_report import counted
+
+    plan = options.load_plan(model, settings)
+    with Database() as database:
+        found = RunTables(plan, database, None, options.table_locations(tables), parse_dialects(dialects))
+        written = make_run(found, output, engine, f".{format}", options.note)
+    click.echo(options.for_terminal(f"Wrote {counted(len(written), 'table')} to {output}."))

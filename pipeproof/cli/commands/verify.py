@@ -1,0 +1,101 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pipeproof.cli import options
+from pipeproof.cli.dialect_option import dialect_option, parse_dialects
+
+if TYPE_CHECKING:
+    from pipeproof.api.result import Format
+    from pipeproof.verification.report import Report
+
+
+@click.command("verify")
+@click.argument("model", type=options.PATH)
+@click.argument("run", type=options.PATH, required=False)
+@options.table_option
+@options.set_option
+@dialect_option
+@options.engine_option
+@click.option("--strict", is_flag=True, help="Also fail on warnings and on skipped conditions.")
+@click.option(
+    "--examples",
+    type=click.IntRange(0, 10**9),
+    default=5,
+    show_default=True,
+    help="Rows shown for a failure.",
+)
+@click.option("--memory-limit", metavar="SIZE", help="Spill to disk beyond this size, such as 2GB.")
+@click.option("--failures", type=options.PATH, metavar="DIR", help="Save every violating row in this folder.")
+@click.option(
+    "--format",
+    type=click.Choice(["text", "json", "html", "junit"]),
+    help="By default, as the name after -o says (.json, .html, .xml), or else text.",
+)
+@options.output_option
+def command(
+    model: Path,
+    run: Path | None,
+    tables: tuple[str, ...],
+    settings: tuple[str, ...],
+    dialects: tuple[str, ...],
+    engine: str,
+    strict: bool,
+    examples: int,
+    memory_limit: str | None,
+    failures: Path | None,
+    format: Format | None,
+    output: Path | None,
+) -> None:
+    """Check the tables of a run against a model.
+
+    RUN is a folder with one file for each step, named after it, such as imputed.csv.
+    """
+    from pipeproof.api.result import Result, format_for
+    from pipeproof.api.verifying import verify_and_save
+    from pipeproof.verification import text_report
+    from pipeproof.verification.html.distributions import Distributions
+    from pipeproof.verification.progress import progress
+    from pipeproof.verification.verifier import Options
+
+    plan = options.load_plan(model, settings)
+    format = format or (format_for(output) if output else "text")
+    distributions = Distributions(plan)
+    with progress(len(plan.steps)) as begin:
+        chosen = Options(
+            engine=engine,
+            examples=examples,
+            memory_limit=memory_limit,
+            dialects=parse_dialects(dialects),
+            fingerprints=format in ("json", "html"),
+            observers=[distributions.on_failure] if format == "html" else [],
+            on_step=lambda step: begin(step.name),
+        )
+        report = verify_and_save(plan, run, options.table_locations(tables), chosen, failures)
+    for table in report.tables:
+        for note in table.notes:
+            options.note(text_report.printable(f"{table.source}: {note}"))
+    if format == "text" and not output:
+        options.emit(text_report.render_text(report, options.paint), None)
+    else:
+        options.emit(Result(report, distributions.panels).render(format, strict=strict), output)
+    if failures and (report.failures or report.having("warning")):
+        options.note(f"the violating rows are in {failures}")
+    if output:
+        click.echo(text_report.summary(report), err=True)
+    if report.exit_code() == 2:
+        hint = text_report.printable(_why_nothing_was_checked(report))
+        click.echo(f"error: nothing could be checked\n  {hint}", err=True)
+    raise SystemExit(report.exit_code(strict))
+
+
+def _why_nothing_was_checked(report: Report) -> str:
+    names = [name for step in report.steps for name in step.tables]
+    if not names:
+        return "The model has no steps."
+    if any(table.name in names for table in report.tables):
+        return "See why under Skipped."
+    return f"Give a RUN folder that holds the steps' tables, such as {'.csv, '.join(names[:2])}.csv."

@@ -1,0 +1,1 @@
+"""One module for each target of `generate`, each with a `command`."""
