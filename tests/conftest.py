@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,7 @@ from click.testing import CliRunner
 
 from pipeproof import demos
 from pipeproof.cli import main
+from tests.postgres import server
 
 pytest.register_assert_rewrite("tests.pipelines")
 
@@ -35,3 +37,28 @@ def cli():
         return CliRunner().invoke(main, list(map(str, arguments)), input=input, catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    playwright = pytest.importorskip(
+        "playwright.sync_api", reason="Playwright, which drives Chromium, is absent"
+    )
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("Chromium is not on the PATH")
+    flags = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--disable-background-networking",
+        "--disable-component-update",
+    ]
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The URL of a server that tests share, so each works in a database or in tables of its own."""
+    with server(wal_level="logical") as url:
+        yield url

@@ -40,7 +40,7 @@ def test_dropout_passes_until_rows_leak(cli):
     assert (result.exit_code, "leaks into training" in result.stdout) == (1, True)
 
 
-@pytest.mark.parametrize("name", demos.names())
+@pytest.mark.parametrize("name", ["bikes", "dropout"])
 def test_the_advice_on_generated_code_works(cli, name):
     demos.write(name, Path())
     advice = demos.advice(Path()).partition("write the code:\n\n")[2].partition("\n\n")[0]

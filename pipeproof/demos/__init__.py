@@ -1,4 +1,4 @@
-"""The examples that `pipeproof demo` writes out: a folder each, with model.yaml, pipeline.py and a README."""
+"""The examples that `pipeproof demo` writes out: a folder each, with a README."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ _HOME = Path(__file__).parent
 
 
 def names() -> list[str]:
-    return sorted(model.parent.name for model in _HOME.glob(f"*/{MODEL}"))
+    return sorted(readme.parent.name for readme in _HOME.glob(f"*/{README}"))
 
 
 def write(name: str, folder: Path) -> None:
@@ -38,7 +38,7 @@ def _obstacle(folder: Path, texts: dict[str, str]) -> str | None:
     for file, text in texts.items():
         if (folder / file).exists() and files.read_bytes(folder / file) != text.encode():
             return f"the demo would overwrite {file}, which differs from its own"
-    if (folder / RUN).exists() and not (folder / SCRIPT).exists():
+    if (folder / RUN).exists() and not all((folder / file).exists() for file in texts):
         return f"the demo would write into {RUN}, which is not its own"
     return None
 

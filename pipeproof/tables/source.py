@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import importlib
 import itertools
 import re
 from abc import ABC, abstractmethod
@@ -13,7 +12,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from types import ModuleType
 
 import duckdb
 
@@ -222,11 +220,3 @@ class FileSource(Source):
 def digest_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def import_extra(module: str, extra: str, label: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        message = f"this needs the package {module.partition('.')[0]}"
-        raise PipeproofError(message, Position(label), f"Run: pip install 'pipeproof[{extra}]'") from None

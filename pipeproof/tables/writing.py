@@ -18,9 +18,9 @@ from typing import Any
 import duckdb
 
 from pipeproof.errors import PipeproofError, Position
+from pipeproof.extras import import_extra
 from pipeproof.files import replacing
 from pipeproof.tables.database import Database, reason_of, sql_name, sql_text
-from pipeproof.tables.source import import_extra
 
 # A spreadsheet would run text that starts so as a formula. A signed number is harmless.
 _FORMULA = r"^[\t\r]|^\s*[=+@-]"

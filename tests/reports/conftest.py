@@ -1,24 +1,4 @@
-import shutil
-
 import pytest
-
-
-@pytest.fixture(scope="session")
-def browser():
-    playwright = pytest.importorskip(
-        "playwright.sync_api", reason="Playwright, which drives Chromium, is absent"
-    )
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not program:
-        pytest.skip("Chromium is not on the PATH")
-    flags = [
-        "--disable-gpu",
-        "--disable-quic",
-        "--disable-background-networking",
-        "--disable-component-update",
-    ]
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=program, args=flags)
 
 
 @pytest.fixture

@@ -1,14 +1,8 @@
 """Tables and queries in real databases."""
 
-import os
-import shutil
 import sqlite3
-import subprocess
-import tempfile
 from contextlib import closing
 from datetime import date, datetime
-from pathlib import Path
-from urllib.parse import quote
 
 import duckdb
 import pytest
@@ -16,6 +10,7 @@ import pytest
 from pipeproof.errors import PipeproofError
 from pipeproof.tables.dialect import Dialect
 from pipeproof.tables.sources import open_source, resolve_location
+from tests.postgres import server
 
 PASSWORD = "s3cret-word"
 SCRIPT = """
@@ -28,62 +23,12 @@ SCRIPT = """
 ROWS = [(2, None, None, None), (3, 'é,"\n', 0.1, None), (2**53 + 1, "", 1.234, date(2024, 1, 2))]
 
 
-def postgres_programs():
-    on_path = shutil.which("initdb")
-    folders = [Path(on_path).parent] if on_path else sorted(Path("/usr/lib/postgresql").glob("*/bin"))
-    if not folders or not (folders[-1] / "initdb").exists():
-        pytest.skip("no PostgreSQL server is installed")
-    return folders[-1]
-
-
 @pytest.fixture(scope="module")
 def postgres():
-    """The URL of a new server, which listens only on a socket in its own folder."""
-    psycopg = pytest.importorskip("psycopg")
-    programs = postgres_programs()
-    user = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
-    with tempfile.TemporaryDirectory() as folder:
-
-        def run(program, *arguments):
-            subprocess.run(
-                [programs / program, "-D", "data", *arguments],
-                cwd=folder,
-                user=user,
-                check=True,
-                capture_output=True,
-            )
-
-        Path(folder, "password").write_text(PASSWORD)
-        for path in (folder, Path(folder, "password")) if user else ():
-            shutil.chown(path, user)
-        run(
-            "initdb",
-            "-U",
-            "reader",
-            "--pwfile=password",
-            "-A",
-            "scram-sha-256",
-            "-E",
-            "UTF8",
-            "--no-locale",
-            "-N",
-        )
-        run(
-            "pg_ctl",
-            "start",
-            "-w",
-            "-l",
-            "log",
-            "-o",
-            f"-k {folder} -p 5432 -c listen_addresses= -c DateStyle=German -c TimeZone=Asia/Tokyo",
-        )
-        try:
-            url = f"postgresql://reader@{quote(folder, safe='')}:5432/postgres"
-            with psycopg.connect(url, password=PASSWORD) as connection:
-                connection.execute(SCRIPT + "CREATE SEQUENCE counter")
-            yield url
-        finally:
-            run("pg_ctl", "stop", "-m", "immediate")
+    with server(PASSWORD, DateStyle="German", TimeZone="Asia/Tokyo") as url:
+        with pytest.importorskip("psycopg").connect(url, password=PASSWORD) as connection:
+            connection.execute(SCRIPT + "CREATE SEQUENCE counter")
+        yield url
 
 
 @pytest.fixture(params=["duckdb", "sqlite", "postgres"])

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from pipeproof.errors import PipeproofError, Position
+from pipeproof.extras import import_extra
 from pipeproof.tables.database import Database, reason_of
 from pipeproof.tables.dialect import Dialect
 from pipeproof.tables.formats.parquet import ParquetSource
-from pipeproof.tables.source import digest_of, import_extra
+from pipeproof.tables.source import digest_of
 
 
 class _Copy(ParquetSource):

@@ -13,12 +13,13 @@ from functools import cached_property
 from typing import Any
 
 from pipeproof.errors import PipeproofError, Position, did_you_mean
+from pipeproof.extras import import_extra
 from pipeproof.tables.database import reason_of
 from pipeproof.tables.formats.layout import find_header, notes_on_titles
 from pipeproof.tables.formats.spool import SAMPLE_ROWS, spool_values, text_of
 from pipeproof.tables.limits import check_expansion
 from pipeproof.tables.loading.loader import Cells
-from pipeproof.tables.source import FileSource, Header, import_extra
+from pipeproof.tables.source import FileSource, Header
 
 _COVER_LINES = 5
 _FORMULA_WITHOUT_RESULT = re.compile(rb"(?:</f>|<f [^>]*/>)(?:<v ?/>|<v></v>)?</c>")

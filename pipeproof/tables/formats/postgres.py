@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
+from pipeproof.extras import import_extra
 from pipeproof.tables.database import Database, reason_of
 from pipeproof.tables.dialect import Dialect
 from pipeproof.tables.formats.databases import DatabaseSource
 from pipeproof.tables.formats.spool import FIRST_LINE, scan_spooled
 from pipeproof.tables.loading.loader import UNTYPED, Cells
-from pipeproof.tables.source import import_extra
 
 _SQL_TYPES = {
     "bool": "BOOLEAN",
