@@ -1,0 +1,1 @@
+"""Contracts on streams: record models, their libraries, the catalog and channels."""
