@@ -1,0 +1,1 @@
+"""The provenance of a Python script: which columns and rows of which sources reach each model."""

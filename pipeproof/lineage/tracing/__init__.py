@@ -1,0 +1,1 @@
+"""Runs an unmodified script, and watches what it does to its data."""
