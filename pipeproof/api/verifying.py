@@ -56,6 +56,7 @@ def verify_and_save(
     tables: Mapping[str, object] | None,
     options: verifier.Options,
     failures: Path | None,
+    spark: object = None,
 ) -> Report:
     if failures is None:
         return verifier.verify(plan, run, tables, options)

@@ -41,6 +41,18 @@ engine_option = click.option(
     show_default=True,
     help="What evaluates the OCL.",
 )
+verify_engine_option = click.option(
+    "--engine",
+    type=click.Choice([*ENGINES, "spark"]),
+    default="duckdb",
+    show_default=True,
+    help="What evaluates the OCL.",
+)
+master_option = click.option(
+    "--master",
+    metavar="URL",
+    help="For --engine spark: the cluster, such as spark://host:7077. By default, local.",
+)
 
 
 def assignments(values: Iterable[str], option: str) -> dict[str, str]:
