@@ -1,0 +1,1 @@
+"""Channels: validated records over NATS JetStream or Kafka."""
