@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeVar
 
-import duckdb
-
 from pipeproof.errors import PipeproofError, Position
 from pipeproof.execution.objects import World
 from pipeproof.execution.primitives import TableInterpreter, sql_forms
@@ -22,11 +20,12 @@ from pipeproof.ocl.model import Class, Model
 from pipeproof.ocl.sql.collections import as_rows
 from pipeproof.ocl.sql.compiler import Compiler
 from pipeproof.ocl.sql.forms import DUCKDB
+from pipeproof.ocl.sql.query import Writer
 from pipeproof.ocl.sql.runner import Runner
 from pipeproof.ocl.sql.symbolic import Symbolic
 from pipeproof.ocl.sql.terms import NotCompilableError, Stored, TooCostlyError
 from pipeproof.ocl.values import TupleValue, Value
-from pipeproof.tables.database import SQL_TYPES, Database, reason_of
+from pipeproof.tables.database import Database, reason_of
 from pipeproof.tables.schema import DataType
 
 MOST_INTERPRETED_ROWS = 200_000
@@ -77,18 +76,22 @@ class Engine(ABC):
 
     def _typed(self, select_sql: str, types: Sequence[DataType]) -> Stored:
         try:
-            name = self.database.store(typed_sql(select_sql, types))
-        except duckdb.ConversionException:
-            name = self.database.store(typed_sql(select_sql, types, integer="HUGEINT"))
+            name = self.database.store(typed_sql(select_sql, types, cast=self.database.cast))
+        except self.database.overflow:
+            name = self.database.store(typed_sql(select_sql, types, "HUGEINT", self.database.cast))
         return Stored(name, self.database.fetch(f"SELECT count(*) FROM {name}")[0][0])
 
 
-def typed_sql(select_sql: str, types: Sequence[DataType], integer: str = "BIGINT") -> str:
+def typed_sql(
+    select_sql: str,
+    types: Sequence[DataType],
+    integer: str = "BIGINT",
+    cast: Callable[[str, DataType, bool], str] = Database.cast,
+) -> str:
     """Cells are never NaN, and times are no longer text."""
     cells = []
     for place, type in enumerate(types):
-        cast = "TRY_CAST" if type.is_temporal else "CAST"
-        cell = f"{cast}(c{place} AS {integer if type is DataType.INTEGER else SQL_TYPES[type]})"
+        cell = cast(f"c{place}", type, integer == "HUGEINT")
         cells.append(
             f"nullif({cell}, CAST('nan' AS DOUBLE)) AS c{place}" if type.is_inexact else f"{cell} AS c{place}"
         )
@@ -128,25 +131,20 @@ class InterpreterEngine(Engine):
         texts = [
             [None if row[place] is None else str(row[place]) for row in rows] for place in range(len(types))
         ]
-        name = self.database.new_name("cells")
-        listed = "".join(f", unnest(CAST(? AS VARCHAR[])) AS c{place}" for place in range(len(types)))
-        self.database.connection.execute(
-            f"CREATE TABLE {name} AS SELECT unnest(range(1, {len(rows) + 1})) AS n{listed}", texts
-        )
         try:
-            return self._typed(f"FROM {name}", types)
-        except duckdb.ConversionException:
+            return self._typed(f"SELECT * FROM {self.database.store_texts(texts)}", types)
+        except self.database.overflow:
             raise Unavailable("a computed integer has more than 38 digits") from None
 
 
-class DuckDbEngine(Engine):
+class SqlEngine(Engine):
     """Compiles questions to SQL. One that has no SQL form is interpreted, if its tables are small enough."""
 
-    def __init__(self, world: World, database: Database) -> None:
+    def __init__(self, world: World, database: Database, runner: Runner, most_interpreted_rows: int) -> None:
         super().__init__(world, database)
-        self._fallback = InterpreterEngine(world, database, MOST_INTERPRETED_ROWS)
+        self._fallback = InterpreterEngine(world, database, most_interpreted_rows)
         self._compiler = self._fallback.compiler
-        self._runner = Runner(database, DUCKDB)
+        self._runner = runner
 
     def _compile(self, question: Question) -> Symbolic:
         with self._compiler.afresh():
@@ -161,7 +159,7 @@ class DuckDbEngine(Engine):
                 continue  # answered alone, below
         try:
             answers = dict(zip(compiled, self._runner.values(list(compiled.values())), strict=True))
-        except (Unavailable, NotCompilableError, duckdb.Error):
+        except (Unavailable, NotCompilableError, self.database.refusal):
             answers = {}
         return [answers[each] if each in answers else self._alone(each) for each in questions]
 
@@ -191,12 +189,17 @@ class DuckDbEngine(Engine):
             return run(self._compile(question))
         except TooCostlyError as error:
             raise Unavailable(f"the tables are too large for it: {error}") from None
-        except (NotCompilableError, duckdb.Error) as error:
+        except (NotCompilableError, self.database.refusal) as error:
             self.interpreted[question] = reason_of(error)
         try:
             return interpret()
         except Unavailable as reason:
             raise Unavailable(f"{self.interpreted.pop(question)}, and {reason}") from None
+
+
+class DuckDbEngine(SqlEngine):
+    def __init__(self, world: World, database: Database) -> None:
+        super().__init__(world, database, Runner(database, Writer(DUCKDB)), MOST_INTERPRETED_ROWS)
 
 
 ENGINES: dict[str, Callable[[World, Database], Engine]] = {

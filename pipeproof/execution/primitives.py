@@ -17,12 +17,12 @@ from pipeproof.ocl.interpreter import Interpreter
 from pipeproof.ocl.model import Class, Operation
 from pipeproof.ocl.sql import logic, summaries, terms
 from pipeproof.ocl.sql.compiler import Compiler, SqlForm
-from pipeproof.ocl.sql.forms import DUCKDB
 from pipeproof.ocl.sql.symbolic import Rows, Symbolic, flatten
 from pipeproof.ocl.sql.terms import NotCompilableError, Row, Stored, Term
 from pipeproof.ocl.types import INTEGER, STRING
 from pipeproof.ocl.values import Value, key
 from pipeproof.tables.database import Database
+from pipeproof.tables.schema import DataType
 from pipeproof.transforms.contracts import Contracts
 from pipeproof.transforms.expressions import OCL_TYPES
 
@@ -92,9 +92,8 @@ def _java_place_form(
 
 @lru_cache(maxsize=1)
 def _stored_places(database: Database, size: int, seed: int) -> Stored:
-    listed = f"string_split('{','.join(map(str, _java_places(size, seed)))}', ',')"
-    cells = f"SELECT unnest(range(1, {size + 1})) AS n, TRY_CAST(unnest({listed}) AS BIGINT) AS c0"
-    return Stored(database.store(cells), size)
+    texts = database.store_texts([list(map(str, _java_places(size, seed)))])
+    return Stored(database.store(f"SELECT n, CAST(c0 AS BIGINT) AS c0 FROM {texts}"), size)
 
 
 def sql_forms(contracts: Contracts, database: Database | None = None) -> dict[Operation, SqlForm]:
@@ -155,7 +154,8 @@ class TableInterpreter(Interpreter):
             return [None if index is None else direct[index] for index in self._column(cells.via)]
         self._check_size(cells.relation)
         assert self._database
-        cell = DUCKDB.write(f"{cells.type}Text", [cells.column]) if cells.type.is_temporal else cells.column
+        cell = self._database.cast(cells.column, DataType.STRING) if cells.type.is_temporal else cells.column
+        cell = f"replace({cell}, ' ', 'T')" if cells.type is DataType.DATE_TIME else cell
         return [
             None,
             *(row[0] for row in self._database.fetch(f"SELECT {cell} FROM {cells.relation.name} ORDER BY n")),

@@ -61,6 +61,9 @@ class RunTables:
     def _open(self, name: str, location: object, stated: Dialect) -> Source:
         dialect = stated.merged(self.dialects.get(None, Dialect())).merged(self.dialects.get(name, Dialect()))
         label = None if isinstance(location, str | os.PathLike) else f"<{name}>"
+        return self.open(location, dialect, label)
+
+    def open(self, location: object, dialect: Dialect, label: str | None = None) -> Source:
         return open_source(self.database, location, dialect, label)
 
     def locate(self, input: Input) -> object | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
@@ -54,6 +55,10 @@ def reason_of(error: Exception) -> str:
 
 class Database:
     """An in-memory database that works offline, in UTC, and spills to a folder of its own."""
+
+    refusal: type[Exception] = duckdb.Error
+    """Raised for a query that it cannot take, or in which a value outgrows its type."""
+    overflow: type[Exception] = duckdb.ConversionException
 
     def __init__(self, memory_limit: str | None = None) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="pipeproof-", ignore_cleanup_errors=True)
@@ -107,6 +112,21 @@ class Database:
         name = self.new_name("stored")
         self.execute(f"CREATE TABLE {name} AS {select_sql}")
         return name
+
+    def store_texts(self, columns: Sequence[Sequence[str | None]]) -> str:
+        """Keeps lists of one length as the columns `c0`, `c1`, ... beside `n`."""
+        name = self.new_name("stored")
+        listed = "".join(f", unnest(CAST(? AS VARCHAR[])) AS c{place}" for place in range(len(columns)))
+        self.connection.execute(
+            f"CREATE TABLE {name} AS SELECT unnest(range(1, {len(columns[0]) + 1})) AS n{listed}", columns
+        )
+        return name
+
+    @staticmethod
+    def cast(cell: str, type: DataType, is_wide: bool = False) -> str:
+        """SQL for a cell as this type. Text that is no time gives NULL."""
+        sql_type = "HUGEINT" if is_wide and type is DataType.INTEGER else SQL_TYPES[type]
+        return f"{'TRY_CAST' if type.is_temporal else 'CAST'}({cell} AS {sql_type})"
 
     def view(self, select_sql: str) -> str:
         """Names a query without running it."""

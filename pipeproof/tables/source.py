@@ -105,6 +105,10 @@ class Source(ABC):
         with self._reading():
             return self._read_cells()
 
+    def portable_cells(self) -> Cells | None:
+        """The cells by an untried query that needs only the user's files, so another machine can run it."""
+        return None
+
     @abstractmethod
     def _read_header(self) -> Header: ...
 

@@ -29,8 +29,10 @@ def as_column(pairing: Cells | None) -> ColumnView | None:
 
 
 class Alignment:
-    def __init__(self, chain: Chain, links: Sequence[Link], start: View) -> None:
-        self.chain, self.links = chain, list(links)
+    def __init__(
+        self, chain: Chain, links: Sequence[Link], start: View, pairing: type[Pairing] = Pairing
+    ) -> None:
+        self.chain, self.links, self._pairing = chain, list(links), pairing
         self.expected = links[-1].result if links else start
         self.last_rows = links[-1].application.effect.rows if links else Rows.SAME
         self.survivors = self._survivors()
@@ -71,8 +73,9 @@ class Alignment:
         ]
         columns = [self._compared(name, saved) for name in names]
         offsets = [sum(view.size for view in saved[:place]) for place in range(len(saved))]
+        cells = "".join(f", c{place}" for place in range(len(names)))
         parts = (
-            f"SELECT * REPLACE (n + {offset} AS n) FROM ({v.select_sql(names)})"
+            f"SELECT n + {offset} AS n{cells} FROM ({v.select_sql(names)})"
             for v, offset in zip(saved, offsets, strict=True)
         )
         rules = Rules(
@@ -81,7 +84,7 @@ class Alignment:
             self.last_rows is Rows.DRAWN,
             bool(self.links) and self.links[-1].application.effect.repeats_rows,
         )
-        found = Pairing(
+        found = self._pairing(
             database, expected.select_sql(names), " UNION ALL ".join(parts), columns, rules
         ).best()
         if found is None or len(saved) == 1:

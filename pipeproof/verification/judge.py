@@ -16,6 +16,7 @@ from pipeproof.verification.causes import Causes
 from pipeproof.verification.checks import Check
 from pipeproof.verification.examples import MASK, Offences
 from pipeproof.verification.listing import Listing
+from pipeproof.verification.pairing import Pairing
 from pipeproof.verification.report import Verdict
 
 
@@ -40,10 +41,11 @@ class Judge:
         examples: int,
         observers: Sequence[Observer],
         has_deviated: bool,
+        pairing: type[Pairing] = Pairing,
     ) -> None:
         self.chain, self.step, self.engine = chain, chain.step, chain.engine
         self.input, self.links, self.examples, self.observers = input, links, examples, observers
-        self.alignment = Alignment(chain, links, input)
+        self.alignment = Alignment(chain, links, input, pairing)
         self.listing = Listing(chain, links, has_deviated)
         self.causes = Causes(chain)
         self.saved: dict[str, View] = {}

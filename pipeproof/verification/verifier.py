@@ -11,7 +11,7 @@ from typing import Any
 
 from pipeproof.errors import PipeproofError
 from pipeproof.execution.chain import Chain, Link
-from pipeproof.execution.engines import engine_named
+from pipeproof.execution.engines import Engine, engine_named
 from pipeproof.execution.objects import World
 from pipeproof.execution.run_tables import Loaded, RunTables
 from pipeproof.execution.views import Unavailable, View
@@ -24,7 +24,20 @@ from pipeproof.transforms.plan import Plan, Step, tables_read
 from pipeproof.transforms.schema import Deferred
 from pipeproof.verification.judge import Judge, Observer, misfit_verdicts
 from pipeproof.verification.padding import unpadded_input, unpadded_result
+from pipeproof.verification.pairing import Pairing
 from pipeproof.verification.report import Report, StepReport, TableInfo, Verdict
+
+
+@dataclass(frozen=True)
+class Backend:
+    """Where the rows lie, and what reads, checks and pairs them there."""
+
+    database: Callable[[str | None], Database] = Database
+    """Takes the memory limit."""
+    tables: type[RunTables] = RunTables
+    engine: Callable[[World, Database], Engine] | None = None
+    """By default, the one that the options name."""
+    pairing: type[Pairing] = Pairing
 
 
 @dataclass(frozen=True)
@@ -38,6 +51,7 @@ class Options:
     on_step: Callable[[Step], None] = lambda step: None
     on_table: Callable[[Loaded], None] = lambda loaded: None
     """Sees each table as it was read, with the cells that do not fit their types."""
+    backend: Backend = field(default_factory=Backend)
 
 
 def verify(
@@ -47,8 +61,8 @@ def verify(
     options: Options | None = None,
 ) -> Report:
     options = options or Options()
-    with Database(options.memory_limit) as database:
-        verifier = Verifier(RunTables(plan, database, run, tables, options.dialects), options)
+    with options.backend.database(options.memory_limit) as database:
+        verifier = Verifier(options.backend.tables(plan, database, run, tables, options.dialects), options)
         verifier.report.run = read_run_file(run, verifier.report.warnings)
         for step in plan.steps:
             options.on_step(step)
@@ -73,7 +87,7 @@ class Verifier:
 
     def __init__(self, tables: RunTables, options: Options) -> None:
         self.tables, self.plan, self.options = tables, tables.plan, options
-        self.make_engine = engine_named(options.engine)
+        self.make_engine = options.backend.engine or engine_named(options.engine)
         self.views: dict[str, View] = {}
         self.unsaved: dict[str, list[str]] = {}  # for a computed table, the steps since the last saved one
         self.has_deviated = False
@@ -155,6 +169,7 @@ class Verifier:
             self.options.examples,
             self.options.observers,
             self.has_deviated or step.is_optional,
+            self.options.backend.pairing,
         )
         report.verdicts = judge.judge(saved)
         compared = (each for each in report.verdicts if each.kind == "inv" or each.name == "rowCount")

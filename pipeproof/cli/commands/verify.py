@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 @options.table_option
 @options.set_option
 @dialect_option
-@options.engine_option
+@options.verify_engine_option
+@options.master_option
 @click.option("--strict", is_flag=True, help="Also fail on warnings and on skipped conditions.")
 @click.option(
     "--examples",
@@ -43,6 +44,7 @@ def command(
     settings: tuple[str, ...],
     dialects: tuple[str, ...],
     engine: str,
+    master: str | None,
     strict: bool,
     examples: int,
     memory_limit: str | None,
@@ -74,7 +76,7 @@ def command(
             observers=[distributions.on_failure] if format == "html" else [],
             on_step=lambda step: begin(step.name),
         )
-        report = verify_and_save(plan, run, options.table_locations(tables), chosen, failures)
+        report = verify_and_save(plan, run, options.table_locations(tables), chosen, failures, master)
     for table in report.tables:
         for note in table.notes:
             options.note(text_report.printable(f"{table.source}: {note}"))

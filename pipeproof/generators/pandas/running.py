@@ -13,9 +13,9 @@ from pipeproof.execution import run_file
 from pipeproof.execution.run_tables import RunTables
 from pipeproof.tables.dialect import Dialect
 from pipeproof.tables.source import digest_of
-from pipeproof.tables.sources import find_tables, is_url, open_source, table_name
+from pipeproof.tables.sources import find_tables, is_url, table_name
 
-_PACKAGES = {"pandas": ("pandas", "numpy", "duckdb"), "duckdb": ("duckdb",)}
+_PACKAGES = {"pandas": ("pandas", "numpy", "duckdb"), "duckdb": ("duckdb",), "spark": ("pyspark",)}
 
 
 def make_run(
@@ -38,7 +38,7 @@ def make_run(
 def _make(
     tables: RunTables, scratch: Path, folder: Path, engine: str, suffix: str, note: Callable[[str], None]
 ) -> list[str]:
-    if engine == "duckdb":
+    if engine != "pandas":
         from pipeproof.generators.sql import run_sql
 
         written = run_sql(tables, scratch, suffix, note)
@@ -85,7 +85,7 @@ def _sources(tables: RunTables, scratch: Path, folder: Path) -> dict[str, str]:
             stated = tables.plan.inputs[name].dialect if name in tables.plan.inputs else Dialect()
             for key in (None, name):
                 stated = stated.merged(tables.dialects.get(key, Dialect()))
-            fingerprints[name] = open_source(tables.database, location, stated).fingerprint()
+            fingerprints[name] = tables.open(location, stated).fingerprint()
     return fingerprints
 
 

@@ -39,6 +39,21 @@ class Held:
     column: str
 
 
+@dataclass(frozen=True)
+class Over:
+    """A window function in a SELECT list. Its parts are SQL."""
+
+    name: str
+    form: str
+    value: str
+    partition: Sequence[str]
+    order: Sequence[str]
+
+
+def _numbering(*order: str) -> Over:
+    return Over("n", "rowNumber", "NULL", (), order)
+
+
 @dataclass
 class Writer:
     """`values` and `names` hold the summaries and the derived tables that have been computed already."""
@@ -64,6 +79,16 @@ class Writer:
         """What the lowest layer passes on of the table."""
         return ", ".join(map(self.forms.name, columns))
 
+    def windowed(self, listed: Sequence[str | Over], source: Sequence[str], *clauses: str) -> str:
+        """Every window function passes through here, so that a cluster can spread its work."""
+        items = [
+            each
+            if isinstance(each, str)
+            else f"{self.forms.window(each.form, each.value, each.partition, each.order)} AS {each.name}"
+            for each in listed
+        ]
+        return self.select(items, source, *clauses)
+
     def relation(self, table: Relation) -> str:
         if isinstance(table, Stored):
             return table.name
@@ -87,7 +112,7 @@ class Writer:
             self.forms.write("same", pair) for pair in zip(left_keys, right_keys, strict=True)
         )
         joined = [self.subquery(left), f"JOIN {self.subquery(right)} ON {condition}"]
-        return self.select(["row_number() OVER (ORDER BY c0, c1) AS n", "c0", "c1"], joined)
+        return self.windowed([_numbering("c0", "c1"), "c0", "c1"], joined)
 
     def _concatenation(self, table: Concatenation) -> str:
         columns = [f"c{place}" for place in range(len(table.parts[0].values))]
@@ -95,7 +120,7 @@ class Writer:
             f"SELECT {place} AS part, * FROM {self.subquery(self.numbered(part, columns))}"
             for place, part in enumerate(table.parts)
         )
-        return self.select(["row_number() OVER (ORDER BY part, n) AS n", *columns], [self.subquery(parts)])
+        return self.windowed([_numbering("part", "n"), *columns], [self.subquery(parts)])
 
     def project(self, table: Relation, columns: Mapping[str, Term]) -> str:
         scan = _Scan(self, table, list(columns.values()))
@@ -104,20 +129,22 @@ class Writer:
     def ordered(self, selection: Selection, columns: Sequence[str]) -> str:
         """The selection in its order, with its values under these names."""
         listed, source, where, order = self._clauses(selection, columns)
-        return self.select(listed or ["n"], source, where, f"ORDER BY {order}")
+        keys = ", ".join(f"{key} NULLS FIRST" for key in order)
+        return self.select(listed or ["n"], source, where, f"ORDER BY {keys}")
 
     def numbered(self, selection: Selection, columns: Sequence[str]) -> str:
         """The selection as a table with row numbers of its own."""
         listed, source, where, order = self._clauses(selection, columns)
         keeps_numbers = selection.guard is TRUE and selection.order == (selection.table.row,)
-        number = "n" if keeps_numbers else f"row_number() OVER (ORDER BY {order}) AS n"
-        return self.select([number, *listed], source, where)
+        return self.windowed(["n" if keeps_numbers else _numbering(*order), *listed], source, where)
 
-    def _clauses(self, selection: Selection, columns: Sequence[str]) -> tuple[list[str], list[str], str, str]:
+    def _clauses(
+        self, selection: Selection, columns: Sequence[str]
+    ) -> tuple[list[str], list[str], str, list[str]]:
         order = [key for key in selection.order if key.rows]
         scan = _Scan(self, selection.table, [selection.guard, *order, *selection.values])
         # Qualified, because in ORDER BY a bare `c0` would mean the result's column.
-        keys = ", ".join(f"{scan.sql(key, 'scan.')} NULLS FIRST" for key in order)
+        keys = [scan.sql(key, "scan.") for key in order]
         listed = [scan.listed(term, name) for term, name in zip(selection.values, columns, strict=True)]
         return listed, [f"{scan.source[0]} AS scan", *scan.source[1:]], scan.where(selection.guard), keys
 
@@ -192,18 +219,22 @@ class _Scan:
     def _layer(self, terms: list[Term], kept: str) -> str:
         names = {term: self._writer.new_name() for term in terms}
         joined: defaultdict[object, list[Lookup | Summary]] = defaultdict(list)
-        listed = [kept]
+        listed: list[str | Over] = [kept]
         for term in terms:
             if isinstance(term, Lookup | Summary):
                 joined[term.table, term.operands, term.keys if isinstance(term, Summary) else None].append(
                     term
                 )
                 listed += [] if kept == "*" else [names[term]]
+            elif isinstance(term, Window):
+                _, value, *keys = map(self.sql, term.operands)
+                size = term.partition_size
+                listed.append(Over(names[term], term.form, value, keys[:size], keys[size:]))
             else:
                 listed.append(f"{self.sql(term)} AS {names[term]}")
         joins = [self._join(group, names) for group in joined.values()]
         self._names.update(names)
-        return self._writer.select(listed, [*self.source, *joins])
+        return self._writer.windowed(listed, [*self.source, *joins])
 
     def _join(self, terms: list[Lookup | Summary], names: Mapping[Term, str]) -> str:
         writer, table = self._writer, terms[0].table
@@ -229,9 +260,6 @@ class _Scan:
         if isinstance(term, Row | Cell):
             return qualifier + (forms.name(term.column) if isinstance(term, Cell) else "n")
         operands = [self.sql(operand, qualifier) for operand in term.operands]
-        if isinstance(term, Window):
-            partition, order = operands[2 : 2 + term.partition_size], operands[2 + term.partition_size :]
-            return forms.window(term.form, operands[1], partition, order)
         assert isinstance(term, Apply)
         if term.form == "case":
             whens = "".join(

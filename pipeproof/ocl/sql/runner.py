@@ -7,7 +7,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
 from pipeproof.ocl.sql import summaries
-from pipeproof.ocl.sql.forms import Forms
 from pipeproof.ocl.sql.query import Writer
 from pipeproof.ocl.sql.symbolic import Choice, Rows, Symbolic, flatten
 from pipeproof.ocl.sql.terms import (
@@ -36,9 +35,9 @@ class Connection(Protocol):
 class Runner:
     """Remembers what it has computed, so counting the rows that broke a condition costs no second scan."""
 
-    def __init__(self, connection: Connection, forms: Forms) -> None:
+    def __init__(self, connection: Connection, writer: Writer) -> None:
         self._connection = connection
-        self._writer = Writer(forms)
+        self._writer = writer
 
     def values(self, values: Sequence[Symbolic]) -> list[Value]:
         flat = [flatten(value) for value in values if not isinstance(value, Rows | Choice)]

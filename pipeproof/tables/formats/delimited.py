@@ -115,6 +115,9 @@ class DelimitedSource(FileSource):
         self.load([Column(name, DataType.STRING) for name in self.names]).release()
         return self._read_cells()
 
+    def portable_cells(self) -> Cells | None:
+        return self._read_cells() if self._rewritten is None and self._looks_tidy() else None
+
     def _read_cells(self) -> Cells:
         width = len(self._header.names)
         query = self._rewritten or self._direct_query(width)

@@ -70,10 +70,20 @@ class FolderSource(Source):
     def _read_cells(self) -> Cells:
         return self._cells
 
+    def portable_cells(self) -> Cells | None:
+        cells = {file: found for file, part in self._parts.items() if (found := part.portable_cells())}
+        return self._united(cells) if len(cells) == len(self._parts) else None
+
+    @property
+    def files(self) -> list[Path]:
+        return list(self._parts)
+
     @cached_property
     def _cells(self) -> Cells:
+        return self._united({file: part.checked_cells() for file, part in self._parts.items()})
+
+    def _united(self, cells: dict[Path, Cells]) -> Cells:
         names = self._header.names
-        cells = {file: part.checked_cells() for file, part in self._parts.items()}
         columns = {file: self._columns_of(file, cells[file]) for file in cells}
         kinds = [{columns[file][name][1] for file in cells} for name in names]
         sql_types = [_common_type(found) for found in kinds]
@@ -85,9 +95,8 @@ class FolderSource(Source):
             )
             queries.append(f"SELECT {', '.join(values)} FROM ({cells[file].query})")
         with_numbers = {index for index, found in enumerate(kinds) if found - {UNTYPED, "VARCHAR"}}
-        return Cells(
-            _union(queries), sql_types, self._sample(next(iter(cells.values()))), False, with_numbers
-        )
+        sample = self._sample(next(iter(cells.values())))
+        return Cells(_union(queries), sql_types, sample, False, with_numbers, parts=queries)
 
     def _columns_of(self, file: Path, cells: Cells) -> dict[str, tuple[str, str]]:
         """The SQL and the type of each column in one part."""

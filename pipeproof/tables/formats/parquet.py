@@ -47,6 +47,9 @@ class ParquetSource(FileSource):
                     digest.update(file.read(min(_BLOCK, size - offset)))
         return digest.hexdigest()
 
+    def portable_cells(self) -> Cells | None:
+        return self._read_cells()
+
     def _read_header(self) -> Header:
         self.database.watch(self.path, self.label)
         names = [field.name for field in self._fields] + list(self._counters)

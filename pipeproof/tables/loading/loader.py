@@ -35,6 +35,8 @@ class Cells:
     """The untyped columns whose text was printed from numbers, so that its decimal mark is known."""
     doubts_point: bool = False
     """Whether a point might well stand between thousands."""
+    parts: Sequence[str] = ()
+    """For several files, the queries whose union is `query`."""
 
 
 @dataclass(eq=False)
