@@ -36,7 +36,7 @@ def relocate(document: Document, path: Path) -> None:
             document.notes.append(
                 f"the path {location!r} is kept as it is: a relative one now starts at {new}"
             )
-        return location if usual is None else _moved(location, usual, old, new)
+        return location if usual is None else moved_location(location, usual, old, new)
 
     for table in document.pipeline.inputs:
         table.path = table.path and moved(table.path)
@@ -47,7 +47,7 @@ def relocate(document: Document, path: Path) -> None:
                     folder.value = moved(folder.value)
 
 
-def _moved(location: str, usual: str, old: Path, new: Path) -> str:
+def moved_location(location: str, usual: str, old: Path, new: Path) -> str:
     """`usual` is the location with the defaults of its parameters filled in."""
     if not is_url(usual):
         is_absolute = usual.startswith("/") or PureWindowsPath(usual).is_absolute()

@@ -91,7 +91,7 @@ def ocl_type(field: Field) -> Type:
 def row_expression(node: Node, schema: Schema, around: Surroundings, expected: Type | None) -> Expression:
     """Over one row, whose fields are named bare. Other tables are sequences of rows."""
     tables = {name: other for name, other in around.tables.items() if name not in schema}
-    variables = {"self": _row_type(schema)} | ({} if _ROW_NUMBER in schema else {_ROW_NUMBER: INTEGER})
+    variables = {"self": row_type(schema)} | ({} if _ROW_NUMBER in schema else {_ROW_NUMBER: INTEGER})
     splice = _Splice(around.contracts.model, node, tables, variables, expected, schema)
     table, index = tree.Variable(splice.dictionary, "$table"), tree.Variable(INTEGER, "$i")
     body = _let(_ROW_NUMBER, index, _let("self", splice.row(schema, table, index), splice.written))
@@ -108,7 +108,7 @@ def table_expression(
 ) -> Expression:
     """Over whole tables. With `pairs`, each row of `output` is also seen beside its row of `input`."""
     sides = {"before": "input", "after": "output"} if pairs else {}
-    pair = TupleType(tuple((side, _row_type(tables[name])) for side, name in sides.items()))
+    pair = TupleType(tuple((side, row_type(tables[name])) for side, name in sides.items()))
     splice = _Splice(model, node, tables, {"pairs": sequence_of(pair)} if pairs else {}, expected)
     if not (pairs and "pairs" in tree.free_variables(splice.written)):
         return splice.finish(splice.written)
@@ -122,7 +122,7 @@ def table_expression(
     return splice.finish(_let("pairs", splice.remembered(rows), splice.written))
 
 
-def _row_type(schema: Schema) -> TupleType:
+def row_type(schema: Schema) -> TupleType:
     return TupleType(tuple((field.name, ocl_type(field)) for field in schema))
 
 
@@ -159,7 +159,7 @@ def _uses_whole_rows(node: tree.Expression) -> bool:
     )
 
 
-def _refuse_futile_comparison(node: tree.Expression) -> None:
+def refuse_futile_comparison(node: tree.Expression) -> None:
     """OCL allows it, but where types are inferred it is a slip."""
     if isinstance(node, tree.LibraryCall) and node.name in ("=", "<>"):
         kinds = {REAL if side.type is INTEGER else side.type for side in node.arguments}
@@ -189,7 +189,7 @@ class _Splice:
             for name, schema in schemas.items()
             if name not in variables and (name in words or "_'" in self.text or name in ("input", "output"))
         }
-        types = {name: sequence_of(_row_type(schema)) for name, schema in self.schemas.items()}
+        types = {name: sequence_of(row_type(schema)) for name, schema in self.schemas.items()}
         parse_expression(self.text, origin, STANDARD)
         try:
             self.written = compile_expression(
@@ -200,7 +200,7 @@ class _Splice:
                 raise Deferred from None
             raise
         rows: dict[Type, Schema] = {
-            _row_type(schema): schema for schema in (*self.schemas.values(), own or Schema())
+            row_type(schema): schema for schema in (*self.schemas.values(), own or Schema())
         }
 
         def field_of(node: tree.Expression) -> Field | None:
@@ -209,7 +209,7 @@ class _Splice:
             return None
 
         for each in walk(self.written):
-            _refuse_futile_comparison(each)
+            refuse_futile_comparison(each)
         align_times(walk(self.written), field_of)
         self.tables = [name for name in self.schemas if name in tree.free_variables(self.written)]
         nodes = list(walk(self.written))

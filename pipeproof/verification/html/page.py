@@ -69,7 +69,7 @@ def render_html(
     inputs: dict[str, list[Verdict]] = {}
     for verdict in report.input_verdicts:
         inputs.setdefault(verdict.step, []).append(verdict)
-    template = _templates().get_template("page.html.jinja")
+    template = templates().get_template("page.html.jinja")
     return template.render(
         is_framed=is_framed,
         report=report,
@@ -146,7 +146,7 @@ def _plain(value: object) -> str:
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "templates"),
         autoescape=True,
