@@ -127,6 +127,39 @@ class Parameter(Initialised, EObject, metaclass=MetaEClass):
     transformation = EReference(transient=True)
 
 
+class BusinessProcess(Initialised, EObject, metaclass=MetaEClass):
+    formatVersion = EAttribute(eType=ecore.EIntegerObject)
+    name = EAttribute(eType=ecore.EString)
+    description = EAttribute(eType=ecore.EString)
+    idFields = EAttribute(eType=ecore.EString, upper=-1)
+    dataObject = EReference(containment=True)
+    referenceTables = EReference(upper=-1, containment=True)
+    allowedTransitions = EReference(upper=-1, containment=True)
+    invariantRules = EReference(upper=-1, containment=True)
+
+
+class ProcessTransition(Initialised, EObject, metaclass=MetaEClass):
+    name = EAttribute(eType=ecore.EString)
+    description = EAttribute(eType=ecore.EString)
+    sources = EAttribute(eType=ecore.EString, upper=-1)
+    target = EAttribute(eType=ecore.EString)
+    deletes = EAttribute(eType=ecore.EBooleanObject)
+    guard = EAttribute(eType=ecore.EString)
+    within = EAttribute(eType=ecore.EString)
+    postRules = EReference(upper=-1, containment=True)
+    process = EReference(transient=True)
+
+
+class ProcessRule(Initialised, EObject, metaclass=MetaEClass):
+    name = EAttribute(eType=ecore.EString)
+    description = EAttribute(eType=ecore.EString)
+    expression = EAttribute(eType=ecore.EString)
+    every = EAttribute(eType=ecore.EString)
+    enabled = EAttribute(eType=ecore.EBooleanObject)
+    process = EReference(transient=True)
+    transition = EReference(transient=True)
+
+
 class Job(DataProcessingElement):
     dopJob = EReference(upper=-1, containment=True)
     jobInput = EReference(upper=-1, containment=True)
@@ -148,6 +181,8 @@ class DataDictionary(PortType):
     path = EAttribute(eType=ecore.EString)
     pipeline = EReference(transient=True)
     producingPipeline = EReference(transient=True)
+    watchingProcess = EReference(transient=True)
+    consultingProcess = EReference(transient=True)
     settings = EReference(upper=-1, containment=True)
     dataFields = EReference(upper=-1, containment=True)
     rowNumbers = EReference(containment=True)
@@ -253,6 +288,14 @@ Parameter.configuredElement.eType = DataProcessingElement
 Parameter.configuredTable.eType = DataDictionary
 Parameter.group.eType = ParameterGroup
 Parameter.transformation.eType = Transformation
+BusinessProcess.dataObject.eType = DataDictionary
+BusinessProcess.referenceTables.eType = DataDictionary
+BusinessProcess.allowedTransitions.eType = ProcessTransition
+BusinessProcess.invariantRules.eType = ProcessRule
+ProcessTransition.postRules.eType = ProcessRule
+ProcessTransition.process.eType = BusinessProcess
+ProcessRule.process.eType = BusinessProcess
+ProcessRule.transition.eType = ProcessTransition
 Job.dopJob.eType = Transformation
 Job.jobInput.eType = Job
 Job.job.eType = Job
@@ -263,6 +306,8 @@ Transformation.parameter.eType = Parameter
 Transformation.jobDop.eType = Job
 DataDictionary.pipeline.eType = Pipeline
 DataDictionary.producingPipeline.eType = Pipeline
+DataDictionary.watchingProcess.eType = BusinessProcess
+DataDictionary.consultingProcess.eType = BusinessProcess
 DataDictionary.settings.eType = Parameter
 DataDictionary.dataFields.eType = DataField
 DataDictionary.rowNumbers.eType = DataField
@@ -283,6 +328,9 @@ Data.dataField.eOpposite = DataField.data
 Field.dataField.eOpposite = DataField.field
 Parameter.configuredPipeline.eOpposite = Pipeline.settings
 Parameter.configuredElement.eOpposite = DataProcessingElement.settings
+ProcessTransition.process.eOpposite = BusinessProcess.allowedTransitions
+ProcessRule.process.eOpposite = BusinessProcess.invariantRules
+ProcessRule.transition.eOpposite = ProcessTransition.postRules
 Job.job.eOpposite = Job.jobInput
 Transformation.mapSpecialValues.eOpposite = MapSpecialValues.transformation
 Transformation.derivedField.eOpposite = DerivedField.transformation
@@ -291,6 +339,8 @@ Transformation.parameter.eOpposite = Parameter.transformation
 Transformation.jobDop.eOpposite = Job.dopJob
 DataDictionary.pipeline.eOpposite = Pipeline.inputs
 DataDictionary.producingPipeline.eOpposite = Pipeline.outputs
+DataDictionary.watchingProcess.eOpposite = BusinessProcess.dataObject
+DataDictionary.consultingProcess.eOpposite = BusinessProcess.referenceTables
 DataDictionary.settings.eOpposite = Parameter.configuredTable
 DataDictionary.dataFields.eOpposite = DataField.dataDictionary
 DataDictionary.rowNumbers.eOpposite = DataField.numberedTable
@@ -374,6 +424,100 @@ annotate(
     },
 )
 annotate(Field.dataField, "urn:pipeproof:association", {"name": "FieldDataField", "kind": "association"})
+annotate(
+    BusinessProcess.eClass,
+    "http://www.eclipse.org/emf/2002/Ecore",
+    {"constraints": "knownFormat hasName hasObject checksSomething hasStart tableNamesDiffer"},
+)
+annotate(
+    BusinessProcess.eClass,
+    "http://www.eclipse.org/emf/2002/Ecore/OCL/Pivot",
+    {
+        "knownFormat": "formatVersion.oclIsUndefined() or formatVersion = 1",
+        "knownFormat$message": "'this release reads model format 1, and the model has format ' + formatVersion.toString()",
+        "hasName": "not name.oclIsUndefined() and name <> ''",
+        "hasName$message": "'a process needs a name'",
+        "hasObject": "not dataObject.oclIsUndefined() and idFields->notEmpty()",
+        "hasObject$message": "'a process needs an object, with a table and an id'",
+        "checksSomething": "allowedTransitions->notEmpty() or invariantRules->notEmpty()",
+        "checksSomething$message": "'a process needs a transition or an invariant'",
+        "hasStart": "allowedTransitions->isEmpty() or allowedTransitions->exists(t | t.sources->isEmpty())",
+        "hasStart$message": "'no transition makes a new object: one must have no `from`'",
+        "tableNamesDiffer": "dataObject.oclIsUndefined() or referenceTables->including(dataObject)->isUnique(t | t.name)",
+        "tableNamesDiffer$message": "'two tables of the process have the same name'",
+    },
+)
+annotate(
+    BusinessProcess.dataObject, "urn:pipeproof:association", {"name": "ProcessObject", "kind": "association"}
+)
+annotate(
+    BusinessProcess.referenceTables,
+    "urn:pipeproof:association",
+    {"name": "ProcessReference", "kind": "association"},
+)
+annotate(
+    BusinessProcess.allowedTransitions,
+    "urn:pipeproof:association",
+    {"name": "ProcessTransitions", "kind": "association"},
+)
+annotate(
+    BusinessProcess.invariantRules,
+    "urn:pipeproof:association",
+    {"name": "ProcessInvariant", "kind": "association"},
+)
+annotate(
+    ProcessTransition.eClass,
+    "http://www.eclipse.org/emf/2002/Ecore",
+    {
+        "constraints": "hasName nameIsFree hasOneEnd deletesFromState deadlineHasStart isReachable ruleNamesDiffer"
+    },
+)
+annotate(
+    ProcessTransition.eClass,
+    "http://www.eclipse.org/emf/2002/Ecore/OCL/Pivot",
+    {
+        "hasName": "not name.oclIsUndefined() and name <> ''",
+        "hasName$message": "'a transition needs a name'",
+        "nameIsFree": "process.oclIsUndefined() or name.oclIsUndefined() or process.allowedTransitions->any(t | t.name = self.name) = self",
+        "nameIsFree$message": "'another transition is already called ' + name",
+        "hasOneEnd": "(deletes = true) = (target.oclIsUndefined() or target = '')",
+        "hasOneEnd$message": "'a transition needs either `to` or `delete: true`'",
+        "deletesFromState": "deletes <> true or sources->notEmpty()",
+        "deletesFromState$message": "'a transition that deletes needs `from`'",
+        "deadlineHasStart": "within.oclIsUndefined() or sources->notEmpty()",
+        "deadlineHasStart$message": "'`within` counts from the state before, so it needs `from`'",
+        "isReachable": "process.oclIsUndefined() or sources->forAll(s | self.process.allowedTransitions->exists(t | t.target = s))",
+        "isReachable$message": "'no transition leads to the state ' + sources->any(s | not self.process.allowedTransitions->exists(t | t.target = s))",
+        "ruleNamesDiffer": "postRules->isUnique(r | r.name)",
+        "ruleNamesDiffer$message": "'two rules of a transition have the same name'",
+    },
+)
+annotate(
+    ProcessTransition.postRules,
+    "urn:pipeproof:association",
+    {"name": "TransitionRule", "kind": "association"},
+)
+annotate(
+    ProcessRule.eClass,
+    "http://www.eclipse.org/emf/2002/Ecore",
+    {"constraints": "hasName nameIsNotReserved nameIsFree hasExpression onlyInvariantsRecur"},
+)
+annotate(
+    ProcessRule.eClass,
+    "http://www.eclipse.org/emf/2002/Ecore/OCL/Pivot",
+    {
+        "hasName": "not name.oclIsUndefined() and name <> ''",
+        "hasName$message": "'a rule needs a name'",
+        "nameIsNotReserved": "Set{'unexpected', 'within', 'type', 'valid', 'malformed'}->excludes(name)",
+        "nameIsNotReserved$message": "'the monitor itself reports under the name ' + name",
+        "nameIsFree": "process.oclIsUndefined() or name.oclIsUndefined() or process.invariantRules->any(r | r.name = self.name) = self",
+        "nameIsFree$message": "'another invariant is already called ' + name",
+        "hasExpression": "not expression.oclIsUndefined()",
+        "hasExpression$message": "'a rule needs an expression'",
+        "onlyInvariantsRecur": "every.oclIsUndefined() or transition.oclIsUndefined()",
+        "onlyInvariantsRecur$message": "'only a rule under `invariants` can have `every`'",
+    },
+)
 annotate(Job.eClass, "http://www.eclipse.org/emf/2002/Ecore", {"constraints": "notEmpty"})
 annotate(
     Job.eClass,

@@ -226,6 +226,78 @@ class Parameter(EObject):
     group: ParameterGroup | None
     transformation: Transformation | None
 
+class BusinessProcess(EObject):
+    """The root of a process model: the life of one kind of object, and the rules on its data."""
+
+    formatVersion: int | None
+    name: str | None
+    description: str | None
+    idFields: _Many[str]
+    dataObject: DataDictionary | None
+    referenceTables: _Many[DataDictionary]
+    allowedTransitions: _Many[ProcessTransition]
+    invariantRules: _Many[ProcessRule]
+    def __init__(
+        self,
+        *,
+        formatVersion: int | None = ...,
+        name: str | None = ...,
+        description: str | None = ...,
+        idFields: Iterable[str] | None = ...,
+        dataObject: DataDictionary | None = ...,
+        referenceTables: Iterable[DataDictionary] | None = ...,
+        allowedTransitions: Iterable[ProcessTransition] | None = ...,
+        invariantRules: Iterable[ProcessRule] | None = ...,
+    ) -> None: ...
+
+class ProcessTransition(EObject):
+    """A change that an object may undergo. States exist by being named here."""
+
+    name: str | None
+    description: str | None
+    sources: _Many[str]
+    target: str | None
+    deletes: bool | None
+    guard: str | None
+    within: str | None
+    postRules: _Many[ProcessRule]
+    process: BusinessProcess | None
+    def __init__(
+        self,
+        *,
+        name: str | None = ...,
+        description: str | None = ...,
+        sources: Iterable[str] | None = ...,
+        target: str | None = ...,
+        deletes: bool | None = ...,
+        guard: str | None = ...,
+        within: str | None = ...,
+        postRules: Iterable[ProcessRule] | None = ...,
+        process: BusinessProcess | None = ...,
+    ) -> None: ...
+
+class ProcessRule(EObject):
+    """OCL that must hold after a transition, or of every object."""
+
+    name: str | None
+    description: str | None
+    expression: str | None
+    every: str | None
+    enabled: bool | None
+    process: BusinessProcess | None
+    transition: ProcessTransition | None
+    def __init__(
+        self,
+        *,
+        name: str | None = ...,
+        description: str | None = ...,
+        expression: str | None = ...,
+        every: str | None = ...,
+        enabled: bool | None = ...,
+        process: BusinessProcess | None = ...,
+        transition: ProcessTransition | None = ...,
+    ) -> None: ...
+
 class Job(DataProcessingElement):
     """Transformations and jobs that run in order and leave one table."""
 
@@ -280,6 +352,8 @@ class DataDictionary(PortType):
     path: str | None
     pipeline: Pipeline | None
     producingPipeline: Pipeline | None
+    watchingProcess: BusinessProcess | None
+    consultingProcess: BusinessProcess | None
     settings: _Many[Parameter]
     dataFields: _Many[DataField]
     rowNumbers: DataField | None
@@ -294,6 +368,8 @@ class DataDictionary(PortType):
         path: str | None = ...,
         pipeline: Pipeline | None = ...,
         producingPipeline: Pipeline | None = ...,
+        watchingProcess: BusinessProcess | None = ...,
+        consultingProcess: BusinessProcess | None = ...,
         settings: Iterable[Parameter] | None = ...,
         dataFields: Iterable[DataField] | None = ...,
         rowNumbers: DataField | None = ...,

@@ -1,4 +1,4 @@
-"""A pipeline model, with the places in its file that its objects came from."""
+"""A model, with the places in its file that its objects came from."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pipeproof.errors import Position
-from pipeproof.metamodel.classes import Pipeline
+from pipeproof.metamodel.classes import BusinessProcess, Pipeline
 
 FORMAT_VERSION = 1
 _Object = TypeVar("_Object")
@@ -44,4 +44,15 @@ class Document:
     @property
     def folder(self) -> Path:
         """What the paths in the model are relative to."""
+        return self.path.parent if self.path else Path()
+
+
+@dataclass
+class ProcessDocument:
+    process: BusinessProcess
+    path: Path | None = None
+    positions: Positions = field(default_factory=Positions)
+
+    @property
+    def folder(self) -> Path:
         return self.path.parent if self.path else Path()

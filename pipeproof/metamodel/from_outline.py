@@ -39,17 +39,29 @@ _Built = TypeVar("_Built")
 
 
 def from_outline(root: Node, path: Path | None = None) -> Document:
-    builder = _Builder(Positions(Position(str(path)) if path else None))
+    builder = Builder(Positions(Position(str(path)) if path else None))
     pipeline = builder.pipeline(root)
     raise_all(builder.errors)
     return Document(pipeline, path, builder.positions)
+
+
+def check_version(root: Node) -> Entries:
+    if not isinstance(root, Entries) or not root.get("pipeproof"):
+        raise root.error(
+            "this is not a pipeproof model", f"A model begins with `pipeproof: {FORMAT_VERSION}`."
+        )
+    version = root.entries["pipeproof"]
+    if as_number(version) != FORMAT_VERSION:
+        message = f"the model has format {as_text(version)}, and this release reads format {FORMAT_VERSION}"
+        raise version.error(message, "Upgrade pipeproof.")
+    return root
 
 
 def is_continuous_by_default(type: str | None, has_range: bool) -> bool:
     return has_range or type not in (None, "string", "boolean")
 
 
-class _Builder:
+class Builder:
     def __init__(self, positions: Positions) -> None:
         self.positions = positions
         self.errors: list[PipeproofError] = []
@@ -69,16 +81,7 @@ class _Builder:
         return self._each(build, ((entries.key(name), value) for name, value in entries.entries.items()))
 
     def pipeline(self, node: Node) -> classes.Pipeline:
-        if not isinstance(node, Entries) or not node.get("pipeproof"):
-            raise node.error(
-                "this is not a pipeproof model", f"A model begins with `pipeproof: {FORMAT_VERSION}`."
-            )
-        version = node.entries["pipeproof"]
-        if as_number(version) != FORMAT_VERSION:
-            message = (
-                f"the model has format {as_text(version)}, and this release reads format {FORMAT_VERSION}"
-            )
-            raise version.error(message, "Upgrade pipeproof.")
+        node = check_version(node)
         self._each(node.allow_only, [(("pipeproof", "name", "inputs", "steps", *MODEL_SETTINGS), "a model")])
         steps = node.get("steps") or Items([])
         if not isinstance(steps, Items):
@@ -92,10 +95,10 @@ class _Builder:
         self._copy_text(node, "name", pipeline)
         return self.positions.note(pipeline, node.position)
 
-    def _copy_text(self, entries: Entries, key: str, owner: object) -> None:
+    def _copy_text(self, entries: Entries, key: str, owner: object, feature: str | None = None) -> None:
         if node := entries.get(key):
-            setattr(owner, key, as_text(node))
-            self.positions.note(owner, node.position, key)
+            setattr(owner, feature or key, as_text(node))
+            self.positions.note(owner, node.position, feature or key)
 
     def _settings(self, entries: Entries, keys: Iterable[str]) -> list[classes.Parameter]:
         return [

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from pipeproof.metamodel import classes
-from pipeproof.metamodel.document import FORMAT_VERSION, Document
+from pipeproof.metamodel.document import FORMAT_VERSION, Document, Positions, ProcessDocument
 from pipeproof.metamodel.from_outline import is_continuous_by_default
 from pipeproof.metamodel.intervals import WrittenInterval
 from pipeproof.metamodel.outline import Entries, Items, Node, Scalar, spell
@@ -16,8 +16,12 @@ from pipeproof.metamodel.outline import Entries, Items, Node, Scalar, spell
 _Pair = tuple[Scalar, Node]
 
 
-def to_outline(document: Document) -> Entries:
-    return _Speller(document).pipeline(document.pipeline)
+def to_outline(document: Document | ProcessDocument) -> Entries:
+    if isinstance(document, ProcessDocument):
+        from pipeproof.metamodel.process_outline import ProcessSpeller
+
+        return ProcessSpeller(document.positions).process(document.process)
+    return Speller(document.positions).pipeline(document.pipeline)
 
 
 def _lower_first(name: str) -> str:
@@ -32,16 +36,16 @@ def _number_text(number: float) -> str:
     )
 
 
-class _Speller:
-    def __init__(self, document: Document) -> None:
-        self._positions = document.positions
+class Speller:
+    def __init__(self, positions: Positions) -> None:
+        self._positions = positions
 
     def _scalar(self, owner: Any, feature: str, value: object = None) -> Scalar:
         spelled = spell(getattr(owner, feature) if value is None else value)
         assert isinstance(spelled, Scalar)
         return replace(spelled, position=self._positions.of(owner, feature))
 
-    def _entries(self, owner: Any, *pairs: _Pair, **named: Node | None) -> Entries:
+    def _entries(self, owner: Any, /, *pairs: _Pair, **named: Node | None) -> Entries:
         """Keyword entries come first, and are left out where they say nothing."""
         position = self._positions.of(owner)
         given = {
