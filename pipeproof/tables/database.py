@@ -128,6 +128,10 @@ class Database:
         sql_type = "HUGEINT" if is_wide and type is DataType.INTEGER else SQL_TYPES[type]
         return f"{'TRY_CAST' if type.is_temporal else 'CAST'}({cell} AS {sql_type})"
 
+    @staticmethod
+    def literal(text: str) -> str:
+        return sql_text(text)
+
     def view(self, select_sql: str) -> str:
         """Names a query without running it."""
         name = self.new_name("view")

@@ -18,6 +18,7 @@ from pipeproof.execution.views import Unavailable, View
 from pipeproof.files import read_bytes, read_text
 from pipeproof.tables.database import Database
 from pipeproof.tables.dialect import Dialect
+from pipeproof.tables.writing import write_table
 from pipeproof.transforms import flow
 from pipeproof.transforms.definition import Rows
 from pipeproof.transforms.plan import Plan, Step, tables_read
@@ -38,6 +39,7 @@ class Backend:
     engine: Callable[[World, Database], Engine] | None = None
     """By default, the one that the options name."""
     pairing: type[Pairing] = Pairing
+    write_table: Callable[..., None] = write_table
 
 
 @dataclass(frozen=True)

@@ -17,18 +17,25 @@ from pipeproof.tables.sources import find_tables, is_url, table_name
 
 _PACKAGES = {"pandas": ("pandas", "numpy", "duckdb"), "duckdb": ("duckdb",), "spark": ("pyspark",)}
 
+Compute = Callable[[RunTables, Path, str, Callable[[str], None]], list[str]]
+
 
 def make_run(
-    tables: RunTables, folder: Path, engine: str, suffix: str, note: Callable[[str], None]
+    tables: RunTables,
+    folder: Path,
+    engine: str,
+    suffix: str,
+    note: Callable[[str], None],
+    compute: Compute | None = None,
 ) -> list[str]:
-    """Returns the names of the tables that were computed."""
+    """Returns the names of the tables that were computed. `compute` is for an engine from a higher layer."""
     if folder.exists() and not folder.is_dir():
         raise PipeproofError("this is a file, and a run is a folder", Position(str(folder)))
     try:
         # On the same disk, so that moving is renaming.
         home = next(each for each in (folder, *folder.absolute().parents) if each.is_dir())
         with tempfile.TemporaryDirectory(prefix=".pipeproof-", dir=home) as scratch:
-            return _make(tables, Path(scratch), folder, engine, suffix, note)
+            return _make(tables, Path(scratch), folder, engine, suffix, note, compute)
     except OSError as error:
         raise PipeproofError(
             f"cannot write the run: {error.strerror or error}", Position(str(folder))
@@ -36,9 +43,17 @@ def make_run(
 
 
 def _make(
-    tables: RunTables, scratch: Path, folder: Path, engine: str, suffix: str, note: Callable[[str], None]
+    tables: RunTables,
+    scratch: Path,
+    folder: Path,
+    engine: str,
+    suffix: str,
+    note: Callable[[str], None],
+    compute: Compute | None,
 ) -> list[str]:
-    if engine != "pandas":
+    if compute:
+        written = compute(tables, scratch, suffix, note)
+    elif engine == "duckdb":
         from pipeproof.generators.sql import run_sql
 
         written = run_sql(tables, scratch, suffix, note)
