@@ -8,9 +8,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 # Named as in a pipeline model. An integer has 64 bits, and a dateTime is an instant.
 PRIMITIVES = ("string", "integer", "double", "boolean", "date", "dateTime", "time")
+MOST_PLACES = 20_000
 TYPE_KEY = "$type"
 """Names an object's class, where its attribute admits several."""
 
@@ -147,7 +149,7 @@ class RecordModel:
 
     def places(self) -> list[Place]:
         """Every attribute under the root, each before those nested in it. Recursion ends in a leaf."""
-        return list(self._places([self.class_named[self.root]], "", {self.root}))
+        return list(islice(self._places([self.class_named[self.root]], "", {self.root}), MOST_PLACES + 1))
 
     def _places(self, owners: list[RecordClass], prefix: str, above: set[str]) -> Iterator[Place]:
         seen: set[tuple[str, str]] = set()
