@@ -1,0 +1,60 @@
+"""Plain values as JSON. A double that is no number is the text `NaN`, `Infinity` or `-Infinity`."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from .errors import RecordError
+
+
+def _refuse(word: str) -> None:
+    raise ValueError(f"{word} has to be in quotes")
+
+
+def _encoder() -> Callable[[Any, int], Iterable[str]]:
+    """`json` builds its C encoder anew for each value, which takes a third of the time for a small record."""
+    general = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    try:
+        make: Any = json.encoder.c_make_encoder  # type: ignore[attr-defined]
+        return make(
+            None, general.default, json.encoder.encode_basestring, None, ":", ",", False, False, False
+        )  # type: ignore[no-any-return]
+    except (AttributeError, TypeError):
+        return lambda value, _: general.iterencode(value)
+
+
+_encode = _encoder()
+_decoder = json.JSONDecoder(parse_constant=_refuse)
+
+
+def write(plain: Any) -> str:
+    try:
+        return "".join(_encode(plain, 0))
+    except ValueError:
+        return "".join(_encode(_spelled(plain), 0))
+
+
+def _spelled(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _spelled(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_spelled(each) for each in value]
+    return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def read(data: str | bytes) -> Any:
+    try:
+        text = (data if isinstance(data, str) else str(data, "utf-8")).removeprefix("\ufeff").strip(" \t\r\n")
+        value, end = _decoder.raw_decode(text)
+    except UnicodeError:
+        raise RecordError("this is not UTF-8") from None
+    except RecursionError:
+        raise RecordError("this is nested too deeply") from None
+    except ValueError as error:
+        raise RecordError(f"this is not JSON: {error}") from None
+    if end < len(text):
+        raise RecordError("this is not JSON: more follows the record")
+    return value
