@@ -115,7 +115,7 @@ def test_a_saved_position_outranks_the_acknowledged_one(line):
     line.write(numbers(0, 10))
     reader = line.reader()
     take(reader, 3)
-    saved = reader.position
+    saved = reader.position()
     rest(reader)
     reader.acknowledge()
     assert rest(line.reader(position=saved)) == numbers(3, 10)

@@ -6,13 +6,14 @@ import json
 import logging
 import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 from pipeproof.errors import PipeproofError
 from pipeproof.streams.channels.naming import Topic
 
 POSITION_FORMAT = 1
+START = "start"
 Offsets = dict[int, int]
 
 log = logging.getLogger("pipeproof.streams")
@@ -54,25 +55,36 @@ class Reader(ABC):
         self._acknowledged: Offsets = {}
 
     def start(self, position: str | None) -> None:
-        self._next = self._load()[1] if position is None else self._parse(position)
+        if position != START:
+            self._next = self._load()[1] if position is None else self._parse(position)
         self._seek()
-        self._store(self._owner)
         self._acknowledged = dict(self._next)
+        self._store(self._owner, self._acknowledged)
 
-    @property
-    def position(self) -> str:
-        return json.dumps({"format": POSITION_FORMAT, "source": self._source, "next": self._next})
+    def position(self, unread: Iterable[Message] = ()) -> str:
+        """After all that was fetched, or before the first of it that the caller has yet to read."""
+        return self._spell(self._before(unread))
 
-    def acknowledge(self) -> None:
-        if self._next == self._acknowledged:
+    def acknowledge(self, unread: Iterable[Message] = ()) -> None:
+        offsets = self._before(unread)
+        if offsets == self._acknowledged:
             return
         if self._load()[0] not in (self._owner, None):
             raise PipeproofError(
                 f"another process has taken over the reading of {self.topic.name} as {self.name}",
                 hint="Run one process for each application and channel.",
             )
-        self._store(self._owner)
-        self._acknowledged = dict(self._next)
+        self._store(self._owner, offsets)
+        self._acknowledged = offsets
+
+    def _before(self, unread: Iterable[Message]) -> Offsets:
+        offsets = dict(self._next)
+        for message in unread:
+            offsets[message.partition()] = min(offsets[message.partition()], message.offset())
+        return offsets
+
+    def _spell(self, offsets: Offsets) -> str:
+        return json.dumps({"format": POSITION_FORMAT, "source": self._source, "next": offsets})
 
     def _parse(self, position: str) -> Offsets:
         try:
@@ -111,7 +123,7 @@ class Reader(ABC):
         """Who acknowledged last, and up to where."""
 
     @abstractmethod
-    def _store(self, owner: str) -> None: ...
+    def _store(self, owner: str, offsets: Offsets) -> None: ...
 
 
 class Transport(Protocol):

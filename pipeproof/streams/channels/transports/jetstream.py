@@ -137,7 +137,7 @@ class _Writer:
                 await client.publish(self._subject, payload, inbox, headers)
 
         for reply in await self._link.exchange(send, len(window)):
-            if not reply.data.startswith(b'{"stream"'):
+            if not reply.data or b'"error"' in reply.data:
                 answer(reply)
 
 
@@ -256,7 +256,7 @@ class _Reader(Reader):
         saved = json.loads(base64.b64decode(found["message"]["data"]))
         return saved["owner"], self._parse(saved["position"])
 
-    def _store(self, owner: str) -> None:
+    def _store(self, owner: str, offsets: Offsets) -> None:
         self._link.request(
-            self.topic.position_subject(self.name), {"owner": owner, "position": self.position}
+            self.topic.position_subject(self.name), {"owner": owner, "position": self._spell(offsets)}
         )

@@ -204,7 +204,7 @@ class _Reader(Reader):
         events = list(filter(type(found[0]).error, found)) if found else []
         messages = [message for message in found if message.error() is None] if events else found
         if messages:
-            for place in self._consumer.position(self._places()):
+            for place in self._consumer.position(self._places(self._next)):
                 self._next[place.partition] = max(place.offset, self._next[place.partition])
         for event in events:
             error = event.error()
@@ -225,8 +225,8 @@ class _Reader(Reader):
                 self._seek()
             self._described = time.monotonic()
 
-    def _places(self, owner: str = "") -> list[TopicPartition]:
-        return [TopicPartition(self.topic.name, at, offset, owner) for at, offset in self._next.items()]
+    def _places(self, offsets: Offsets, owner: str = "") -> list[TopicPartition]:
+        return [TopicPartition(self.topic.name, at, offset, owner) for at, offset in offsets.items()]
 
     def _seek(self) -> None:
         offsets = {}
@@ -238,7 +238,7 @@ class _Reader(Reader):
             # Past the end lies a position in an earlier topic of the same name.
             offsets[partition] = wanted if first <= wanted <= end else first
         self._next = offsets
-        self._consumer.assign(self._places())
+        self._consumer.assign(self._places(self._next))
 
     def _load(self) -> tuple[str | None, Offsets]:
         partitions = sorted(self._next) or self._kafka.describe(self.topic)[1]
@@ -246,9 +246,9 @@ class _Reader(Reader):
         found = self._kafka.persist(lambda: self._consumer.committed(places, _ANSWER_SECONDS), self.topic)
         return found[0].metadata or None, {each.partition: each.offset for each in found if each.offset >= 0}
 
-    def _store(self, owner: str) -> None:
+    def _store(self, owner: str, offsets: Offsets) -> None:
         def attempt() -> None:
-            for place in self._consumer.commit(offsets=self._places(owner), asynchronous=False):
+            for place in self._consumer.commit(offsets=self._places(offsets, owner), asynchronous=False):
                 if place.error:
                     raise KafkaException(place.error)
 
