@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pipeproof.api.model import Model, StrPath, plan_of
 from pipeproof.api.result import Result
+from pipeproof.spark import backend_for, is_spark_frame
 from pipeproof.tables.dialect import Dialect
 from pipeproof.transforms.plan import Plan
 from pipeproof.verification import verifier
 from pipeproof.verification.failure_files import failure_files
 from pipeproof.verification.html.distributions import Distributions
 from pipeproof.verification.report import Report
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
 
 
 def verify(
@@ -24,29 +29,38 @@ def verify(
     dialect: Mapping[str, object] | None = None,
     examples: int = 5,
     failures: StrPath | None = None,
-    engine: str = "duckdb",
+    engine: str | None = None,
     memory_limit: str | None = None,
+    spark: SparkSession | None = None,
+    master: str | None = None,
 ) -> Result:
     """Checks the tables of a run against a model.
 
     Args:
         model: What `load` returned, or the path of a model.
         run: A folder with one file for each table, named after it.
-        tables: By name, a pandas, Polars or Arrow frame, a path or a database's URL. These go before `run`.
+        tables: By name, a pandas, Polars, Arrow or Spark frame, a path or a URL. These go before `run`.
         dialect: As `--dialect` takes it, such as `{"dayFirst": True, "sales:decimal": "comma"}`.
         examples: How many rows are kept for each failure.
         failures: A folder in which to save every violating row.
+        engine: `duckdb`, `interpreter` or `spark`. By default `duckdb`, unless something of Spark's is given.
+        spark: The session whose cluster does the work. By default the frames' own, or the active one.
+        master: The cluster on which to start a session, if none is running. By default, a local one.
 
     A condition that does not hold is a result. Only unusable input raises, a `PipeproofError`.
     """
     if isinstance(run, Mapping):
         raise TypeError("`run` is a folder; pass frames as tables={...}")
+    spark = spark or next(
+        (frame.sparkSession for frame in (tables or {}).values() if is_spark_frame(frame)), None
+    )
+    engine = engine or ("spark" if spark or master else "duckdb")
     plan = plan_of(model)
     distributions = Distributions(plan)
     options = replace(
         options_for(dialect, examples, engine, memory_limit), observers=[distributions.on_failure]
     )
-    report = verify_and_save(plan, path_of(run), tables, options, path_of(failures))
+    report = verify_and_save(plan, path_of(run), tables, options, path_of(failures), master, spark)
     return Result(report, distributions.panels)
 
 
@@ -56,11 +70,13 @@ def verify_and_save(
     tables: Mapping[str, object] | None,
     options: verifier.Options,
     failures: Path | None,
-    spark: object = None,
+    master: str | None = None,
+    session: SparkSession | None = None,
 ) -> Report:
+    options = replace(options, backend=backend_for(options.engine, master, session))
     if failures is None:
         return verifier.verify(plan, run, tables, options)
-    with failure_files(failures) as files:
+    with failure_files(failures, options.backend.write_table) as files:
         options = replace(options, observers=[*options.observers, files.on_failure], on_table=files.on_table)
         report = verifier.verify(plan, run, tables, options)
         files.publish(report)

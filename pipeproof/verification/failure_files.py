@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 import re
 import tempfile
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -22,9 +22,8 @@ from pipeproof.execution.views import Unavailable, View
 from pipeproof.ocl import tree
 from pipeproof.ocl.checker import compile_expression
 from pipeproof.ocl.model import Class, Model
-from pipeproof.tables.database import Database, sql_text
+from pipeproof.tables.database import Database
 from pipeproof.tables.schema import DataType
-from pipeproof.tables.writing import write_table
 from pipeproof.verification.examples import MASK
 from pipeproof.verification.judge import Failure
 from pipeproof.verification.report import Report, Verdict
@@ -51,7 +50,7 @@ class _Rows:
 
 
 @contextmanager
-def failure_files(folder: Path) -> Iterator[FailureFiles]:
+def failure_files(folder: Path, write_table: Callable[..., None]) -> Iterator[FailureFiles]:
     """The folder changes only when `publish` is called."""
     is_new = not folder.exists()
     try:
@@ -59,7 +58,7 @@ def failure_files(folder: Path) -> Iterator[FailureFiles]:
             folder.mkdir(parents=True, exist_ok=True)
             staging = tempfile.TemporaryDirectory(prefix=".", suffix=".part", dir=folder)
         with staging as name:
-            yield FailureFiles(folder, Path(name))
+            yield FailureFiles(folder, Path(name), write_table)
     finally:
         if is_new:
             with suppress(OSError):
@@ -76,8 +75,8 @@ def _writing(folder: Path) -> Iterator[None]:
 
 
 class FailureFiles:
-    def __init__(self, folder: Path, staging: Path) -> None:
-        self._folder, self._staging = folder, staging
+    def __init__(self, folder: Path, staging: Path, write_table: Callable[..., None]) -> None:
+        self._folder, self._staging, self._write_table = folder, staging, write_table
         self._earlier = _listed_files(folder)
         self._staged: dict[Hashable, Path] = {}
         self._private: set[str] = set()
@@ -95,7 +94,7 @@ class FailureFiles:
             cells, rows = self._cells_of(view)
             cells[_heading(name)] = _masked("picked.text", name in self._private)
             source = f"({table.misfit_cells_sql(name)}) AS picked JOIN ({rows}) AS whole USING (n)"
-            own = {"table": sql_text(view.name), "row": "picked.n"}
+            own = {"table": table.database.literal(view.name), "row": "picked.n"}
             self._stage((view.name, name), table.database, [_Rows(own | cells, source)])
 
     def publish(self, report: Report) -> None:
@@ -144,7 +143,7 @@ class FailureFiles:
         }
         cells, rows = self._cells_of(table.view)
         source = f"{picked} AS picked LEFT JOIN ({rows}) AS whole ON whole.n = picked.c0"
-        return _Rows({"table": sql_text(table.view.name), **own, **cells}, source)
+        return _Rows({"table": engine.database.literal(table.view.name), **own, **cells}, source)
 
     def _cells_of(self, view: View) -> tuple[dict[str, str], str]:
         """The fields, with the key first, and a query for them that is to be called `whole`."""
@@ -160,11 +159,13 @@ class FailureFiles:
         headings = list(dict.fromkeys(heading for part in parts for heading in part.cells))
         selects = []
         for number, part in enumerate(parts):
-            cells = (f"({part.cells.get(each, 'NULL')})::VARCHAR AS c{i}" for i, each in enumerate(headings))
+            texts = (database.cast(part.cells.get(each, "NULL"), DataType.STRING) for each in headings)
+            cells = (f"{text} AS c{place}" for place, text in enumerate(texts))
             selects.append(f"SELECT {number} AS part, picked.n, {', '.join(cells)} FROM {part.source}")
-        query = f"SELECT * EXCLUDE (part, n) FROM ({' UNION ALL '.join(selects)}) ORDER BY part, n"
+        listed = ", ".join(f"c{place}" for place in range(len(headings)))
+        query = f"SELECT {listed} FROM ({' UNION ALL '.join(selects)}) ORDER BY part, n"
         path = self._staging / f"{database.new_name('rows')}.csv"
-        write_table(database, query, headings, path, for_spreadsheets=True)
+        self._write_table(database, query, headings, path, for_spreadsheets=True)
         self._staged[key] = path
 
 
@@ -206,7 +207,7 @@ def _heading(field: str) -> str:
 
 
 def _masked(cell: str, hides: bool) -> str:
-    return f"CASE WHEN {cell} IS NOT NULL THEN {sql_text(MASK)} END" if hides else cell
+    return f"CASE WHEN {cell} IS NOT NULL THEN '{MASK}' END" if hides else cell
 
 
 def _free_name(verdict: Verdict, taken: set[str]) -> str:

@@ -31,11 +31,12 @@ class Compared:
     def is_inexact(self) -> bool:
         return bool(self.type.is_inexact or self.relative or self.absolute)
 
-    def normal(self, cell: str) -> str:
+    def normal(self, cell: str, text_type: str, whole_type: str) -> str:
         """The same SQL type and the same value on both sides."""
         if self.type.is_numeric:
-            return f"CAST({cell} AS {'DOUBLE' if self.type.is_inexact else 'HUGEINT'})"
-        return f"nullif(CAST({cell} AS VARCHAR), '')" if self.loses_empty_text else f"CAST({cell} AS VARCHAR)"
+            return f"CAST({cell} AS {'DOUBLE' if self.type.is_inexact else whole_type})"
+        text = f"CAST({cell} AS {text_type})"
+        return f"nullif({text}, '')" if self.loses_empty_text else text
 
     def agrees(self, ours: str, theirs: str) -> str:
         same = f"{ours} IS NOT DISTINCT FROM {theirs}"
@@ -55,15 +56,19 @@ class Rules:
 
 
 class Pairing:
-    """`expected` and `saved` are queries for `n`, `c0`, `c1`, ..."""
+    """`expected` and `saved` are queries for `n`, `c0`, `c1`, ...
+
+    The SQL is standard, but for these two types and the methods at the end, which another database overrides.
+    """
+
+    text_type, whole_type = "VARCHAR", "HUGEINT"
 
     def __init__(
         self, database: Database, expected: str, saved: str, columns: Sequence[Compared], rules: Rules
     ) -> None:
         self.database, self.columns, self.rules = database, columns, rules
-        listed = ", ".join(
-            ["n", *(f"{each.normal(f'c{place}')} AS c{place}" for place, each in enumerate(columns))]
-        )
+        cells = (each.normal(f"c{i}", self.text_type, self.whole_type) for i, each in enumerate(columns))
+        listed = ", ".join(["n", *(f"{cell} AS c{place}" for place, cell in enumerate(cells))])
         self.sides = {
             side: database.store(f"SELECT {listed} FROM ({sql})")
             for side, sql in (("e", expected), ("o", saved))
@@ -113,18 +118,10 @@ class Pairing:
     def _left(self, side: str) -> str:
         return f"(SELECT * FROM {self.sides[side]} ANTI JOIN {self.pairs} ON n = {side})"
 
-    def _add(self, select_sql: str) -> None:
-        self.database.execute(f"INSERT INTO {self.pairs} {select_sql}")
-
-    def _add_listed(self, pairs: Sequence[tuple[int, int]]) -> None:
-        if pairs:
-            ours, theirs = (",".join(str(pair[side]) for pair in pairs) for side in (0, 1))
-            self._add(f"SELECT unnest(string_split('{ours}', ',')), unnest(string_split('{theirs}', ','))")
-
     def _agreements(self) -> str:
         """The number of columns in which the rows `e` and `o` agree."""
         tests = (each.agrees(f"e.c{place}", f"o.c{place}") for place, each in enumerate(self.columns))
-        return f"list_sum([{', '.join(['0', *(f'{test}::INTEGER' for test in tests)])}])"
+        return self._sum_of(["0", *(f"{test}::INTEGER" for test in tests)])
 
     def _faults(self) -> tuple[float, int]:
         """The cells that differ, counting some for each row without a partner, and the rows out of order."""
@@ -137,17 +134,17 @@ class Pairing:
         width = len(self.columns)
         must_pair = self.rules.keeps_every_row or self.rules.is_draw or set(self.sizes.values()) == {1}
         weight = width + 1 if must_pair else max(width, 2) / 4
-        descents = f"(SELECT e < lag(e) OVER (ORDER BY o) AS falls FROM {self.pairs}) WHERE falls"
-        return paired * width - int(agreeing) + alone * weight, self._count(
-            descents
-        ) if self.rules.order_counts else 0
+        descents = (
+            self._count(f"({self._with_earlier()}) WHERE e < earlier") if self.rules.order_counts else 0
+        )
+        return paired * width - int(agreeing) + alone * weight, descents
 
     def _hash(self, places: Sequence[int], roughly: bool = False) -> str:
         cells = [
             f"TRY_CAST(c{place} AS FLOAT)" if roughly and place in self.inexact else f"c{place}"
             for place in places
         ]
-        return f"hash({', '.join(['0', *cells])})"
+        return self._hash_of(["0", *cells])
 
     def _in_place(self) -> None:
         self._add(f"SELECT n, n FROM {self.sides['e']}")
@@ -155,12 +152,8 @@ class Pairing:
     def _by_occurrence(self, places: Sequence[int], roughly: bool = False, in_order: bool = False) -> None:
         """Among the rows left, the k-th with some values goes with the k-th on the other side."""
         key = self._hash(places, roughly)
-        order = ", ".join([*(f"c{place}" for place in self.inexact if not in_order), "n"])
-        ours, theirs = (
-            f"(SELECT n, {key} AS h, row_number() OVER (PARTITION BY {key} ORDER BY {order}) AS k"
-            f" FROM {self._left(side)})"
-            for side in "eo"
-        )
+        order = [*(f"c{place}" for place in self.inexact if not in_order), "n"]
+        ours, theirs = (f"({self._occurrences(self._left(side), key, order)})" for side in "eo")
         self._add(f"SELECT e.n, o.n FROM {ours} AS e JOIN {theirs} AS o USING (h, k)")
 
     def _by_likeness(self) -> None:
@@ -229,33 +222,62 @@ class Pairing:
         if not self._are_few(self._count(ours), self._count(self._left("o"))):
             return
         least = 1 if self.rules.keeps_every_row else len(self.columns) // 2 + 1
+        scored = (
+            f"e.n AS e, o.n AS o, {self._agreements()} AS agreeing FROM {ours} AS e, {self._left('o')} AS o"
+        )
         candidates = self.database.fetch(
-            f"SELECT e.n, o.n, {self._agreements()} AS agreeing FROM {ours} AS e, {self._left('o')} AS o"
-            f" WHERE agreeing >= {least} ORDER BY agreeing DESC, abs(e.n - o.n), e.n, o.n"
-            f" LIMIT {_MOST_CANDIDATES}"
+            f"SELECT e, o FROM (SELECT {scored}) WHERE agreeing >= {least}"
+            f" ORDER BY agreeing DESC, abs(e - o), e, o LIMIT {_MOST_CANDIDATES}"
         )
         taken: set[int] = set()
         partners: dict[int, int] = {}
-        for expected, saved, _ in candidates:
+        for expected, saved in candidates:
             if saved not in partners and (self.rules.repeats_rows or expected not in taken):
                 partners[saved] = expected
                 taken.add(expected)
         self._add_listed([(expected, saved) for saved, expected in partners.items()])
 
+    # DuckDB's own
+
+    def _add(self, select_sql: str) -> None:
+        self.database.execute(f"INSERT INTO {self.pairs} {select_sql}")
+
+    def _add_listed(self, pairs: Sequence[tuple[int, int]]) -> None:
+        if pairs:
+            ours, theirs = (",".join(str(pair[side]) for pair in pairs) for side in (0, 1))
+            self._add(f"SELECT unnest(string_split('{ours}', ',')), unnest(string_split('{theirs}', ','))")
+
+    def _sum_of(self, numbers: Sequence[str]) -> str:
+        return f"list_sum([{', '.join(numbers)}])"
+
+    def _hash_of(self, cells: Sequence[str]) -> str:
+        return f"hash({', '.join(cells)})"
+
+    def _occurrences(self, rows: str, key: str, order: Sequence[str]) -> str:
+        """Each row's `n`, its key as `h`, and as `k` its place among the rows with that key."""
+        keys = ", ".join(f"{each} NULLS FIRST" for each in order)
+        return (
+            f"SELECT n, {key} AS h, row_number() OVER (PARTITION BY {key} ORDER BY {keys}) AS k FROM {rows}"
+        )
+
+    def _with_earlier(self) -> str:
+        """Each pair's `e`, and that of the pair before it in the saved table."""
+        return f"SELECT e, lag(e) OVER (ORDER BY o) AS earlier FROM {self.pairs}"
+
     def _as_subsequence(self) -> None:
-        """Among equal rows, pairing the k-th with the k-th can make kept rows seem out of order."""
-        hashes = {
-            side: [
-                row[0]
-                for row in self.database.fetch(
-                    f"SELECT {self._hash(self.all, roughly=True)} FROM {name} ORDER BY n"
-                )
-            ]
-            for side, name in self.sides.items()
-        }
-        shorter, longer = sorted(hashes.values(), key=len)
-        pairs: list[tuple[int, int]] = []
-        for place, row in enumerate(longer, 1):
-            if len(pairs) < len(shorter) and row == shorter[len(pairs)]:
-                pairs.append((len(pairs) + 1, place) if shorter is hashes["e"] else (place, len(pairs) + 1))
-        self._add_listed(pairs)
+        key = self._hash(self.all, roughly=True)
+        ours, theirs = (
+            [row[0] for row in self.database.fetch(f"SELECT {key} FROM {name} ORDER BY n")]
+            for name in self.sides.values()
+        )
+        self._add_listed(subsequence_pairs(ours, theirs))
+
+
+def subsequence_pairs(expected: Sequence[int], saved: Sequence[int]) -> list[tuple[int, int]]:
+    """Among equal rows, pairing the k-th with the k-th can make kept rows seem out of order."""
+    shorter, longer = sorted([expected, saved], key=len)
+    pairs: list[tuple[int, int]] = []
+    for place, row in enumerate(longer, 1):
+        if len(pairs) < len(shorter) and row == shorter[len(pairs)]:
+            pairs.append((len(pairs) + 1, place) if shorter is expected else (place, len(pairs) + 1))
+    return pairs

@@ -16,11 +16,12 @@ from pipeproof.cli.dialect_option import dialect_option, parse_dialects
 @dialect_option
 @click.option(
     "--engine",
-    type=click.Choice(["pandas", "duckdb"]),
+    type=click.Choice(["pandas", "duckdb", "spark"]),
     default="pandas",
     show_default=True,
-    help="Run the generated pandas, or the generated SQL.",
+    help="Run the generated pandas, or the generated SQL on DuckDB or Spark.",
 )
+@options.master_option
 @click.option("--format", type=click.Choice(["csv", "parquet"]), default="csv", show_default=True)
 def command(
     model: Path,
@@ -29,6 +30,7 @@ def command(
     settings: tuple[str, ...],
     dialects: tuple[str, ...],
     engine: str,
+    master: str | None,
     format: str,
 ) -> None:
     """Execute a model, and keep the table of every step.
@@ -36,13 +38,16 @@ def command(
     A step's table given with --table is used in place of computing it. A custom step imports and calls the
     function that the model names.
     """
-    from pipeproof.execution.run_tables import RunTables
     from pipeproof.generators.pandas.running import make_run
-    from pipeproof.tables.database import Database
+    from pipeproof.spark import backend_for
     from pipeproof.verification.text_report import counted
 
     plan = options.load_plan(model, settings)
-    with Database() as database:
-        found = RunTables(plan, database, None, options.table_locations(tables), parse_dialects(dialects))
-        written = make_run(found, output, engine, f".{format}", options.note)
+    given, stated = options.table_locations(tables), parse_dialects(dialects)
+    backend, compute = backend_for(engine, master), None
+    if engine == "spark":
+        from pipeproof.spark.running import run_on_spark as compute
+    with backend.database(None) as database:
+        found = backend.tables(plan, database, None, given, stated)
+        written = make_run(found, output, engine, f".{format}", options.note, compute)
     click.echo(options.for_terminal(f"Wrote {counted(len(written), 'table')} to {output}."))

@@ -11,9 +11,9 @@ from pathlib import Path
 from pipeproof.execution.run_tables import RunTables
 from pipeproof.generators.sql.dialects import DIALECTS
 from pipeproof.generators.sql.program import Program
+from pipeproof.generators.sql.running import Executor
 from pipeproof.generators.sql.scribe import has_wide_input
 from pipeproof.generators.sql.statements import Publish
-from pipeproof.tables.writing import write_table
 
 Note = Callable[[str], None]
 
@@ -33,10 +33,18 @@ def generate_sql(tables: RunTables, dialect: str = "duckdb", note: Note = lambda
     return text
 
 
-def run_sql(tables: RunTables, folder: Path, suffix: str, note: Note = lambda text: None) -> list[str]:
+def run_sql(
+    tables: RunTables,
+    folder: Path,
+    suffix: str,
+    note: Note = lambda text: None,
+    executor: type[Executor] = Executor,
+) -> list[str]:
     """Writes the tables that it computes, such as `imputed.csv`, once it has all. Returns their names."""
     suffix = f".{suffix.removeprefix('.')}"
-    program = Program(tables, is_run=True, keeps_empty_text=suffix.lower() in (".parquet", ".pq"))
+    program = Program(
+        tables, is_run=True, keeps_empty_text=suffix.lower() in (".parquet", ".pq"), executor=executor
+    )
     program.build({name: tables.load_input(input) for name, input in tables.plan.inputs.items()})
     program.executor.catch_up()
     published = {
@@ -45,9 +53,7 @@ def run_sql(tables: RunTables, folder: Path, suffix: str, note: Note = lambda te
         if isinstance(each, Publish) and each.name not in tables.locations
     }
     for name, table in published.items():
-        names = table.schema.names
-        rows = program.executor.scribe.rows(table, [f"c{place}" for place in range(len(names))])
-        write_table(tables.database, rows, names, folder / f"{name}{suffix}")
+        program.executor.write(table, folder / f"{name}{suffix}")
     for each in program.notes:
         note(each)
     return list(published)

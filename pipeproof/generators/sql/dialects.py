@@ -42,12 +42,15 @@ class SqlDialect:
 
     def forms_for(self, *, is_wide: bool) -> Forms:
         """With a form such as `asdate` for each type, which makes a cell of a value."""
-        casts = {
-            f"as{type}": f"{'TRY_CAST' if type.is_temporal else 'CAST'}({{0}} AS {self.type(type, is_wide)})"
-            for type in DataType
-        }
+        casts = {f"as{type}": self.cast(type, is_wide) for type in DataType}
         own = {"notNaN": "nullif({0}, CAST('nan' AS DOUBLE))", "fail": self.fail}
         return replace(self.forms, templates={**self.forms.templates, **casts, **own})
+
+    def cast(self, type: DataType, is_wide: bool) -> str:
+        """A template. Text that is no time gives NULL."""
+        if type is DataType.TIME and self.types[type] != "TIME":
+            return self.forms.write("timeOf", [self.forms.templates["momentOfTime"]])
+        return f"{'TRY_CAST' if type.is_temporal else 'CAST'}({{0}} AS {self.type(type, is_wide)})"
 
     def type(self, type: DataType, is_wide: bool) -> str:
         return self.wide_integer if is_wide and type is DataType.INTEGER else self.types[type]

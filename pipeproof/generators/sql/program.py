@@ -25,11 +25,18 @@ from pipeproof.transforms.schema import Deferred, Schema
 class Program:
     """For a script, a step without SQL is refused. For a run, it is interpreted or, if opaque, left out."""
 
-    def __init__(self, tables: RunTables, *, is_run: bool, keeps_empty_text: bool = True) -> None:
+    def __init__(
+        self,
+        tables: RunTables,
+        *,
+        is_run: bool,
+        keeps_empty_text: bool = True,
+        executor: type[Executor] = Executor,
+    ) -> None:
         self.run, self.plan, self.is_run = tables, tables.plan, is_run
         self.keeps_empty_text = keeps_empty_text
         self.statements: list[Statement] = []
-        self.executor = Executor(tables.database, self.statements, obeys_checks=is_run)
+        self.executor = executor(tables.database, self.statements, obeys_checks=is_run)
         self.tables: dict[str, WorkingTable] = {}
         self.left_out: dict[str, str] = {}
         """For each step that is, why."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-import duckdb
+from pathlib import Path
 
 from pipeproof.errors import PipeproofError
+from pipeproof.execution.engines import DuckDbEngine, Engine
+from pipeproof.execution.objects import World
 from pipeproof.execution.views import Cells, ColumnView, View
 from pipeproof.generators.sql.dialects import DUCKDB_SCRIPT
 from pipeproof.generators.sql.scribe import Scribe, has_wide_input
@@ -21,6 +21,7 @@ from pipeproof.generators.sql.statements import (
 )
 from pipeproof.ocl.sql.terms import NotCompilableError, Stored, Term
 from pipeproof.tables.database import Database, reason_of
+from pipeproof.tables.writing import write_table
 from pipeproof.transforms.plan import Step
 from pipeproof.transforms.schema import Cell
 
@@ -37,7 +38,7 @@ class Executor:
         self._start(is_wide=False)
 
     def _start(self, *, is_wide: bool) -> None:
-        self.scribe = Scribe(DUCKDB_SCRIPT, "", is_wide=is_wide)
+        self.scribe = self._scribe(is_wide=is_wide)
         self._done = 0
         self._step: Step | None = None
         self._kept: list[WorkingTable] = []
@@ -57,8 +58,8 @@ class Executor:
             try:
                 self._execute(statement)
                 self._done += 1
-            except (duckdb.Error, NotCompilableError) as error:
-                if self.scribe.is_wide or not isinstance(error, duckdb.ConversionException):
+            except (self.database.refusal, NotCompilableError) as error:
+                if self.scribe.is_wide or not isinstance(error, self.database.overflow):
                     raise self._error(statement, error) from None
                 self._start(is_wide=True)
 
@@ -72,20 +73,13 @@ class Executor:
     def _execute(self, statement: Statement) -> None:
         if isinstance(statement, Heading):
             self._step = statement.step
-            self._drop_scratch()
+            self.database.drop(*self.scribe.discard(self._kept))
         elif isinstance(statement, Read):
             self._read(statement)
         elif isinstance(statement, Publish):
             self._kept.append(statement.table)
         elif self.obeys_checks or isinstance(statement, Derive):
-            self._run(self.scribe.spell(statement))
-
-    def _run(self, queries: Sequence[str]) -> None:
-        for query in queries:
-            self.database.execute(query)
-
-    def _drop_scratch(self) -> None:
-        self._run([each.replace("TABLE", "TABLE IF EXISTS", 1) for each in self.scribe.drops(self._kept)])
+            self._run(statement)
 
     def _read(self, read: Read) -> None:
         if read.loaded is None:
@@ -95,14 +89,12 @@ class Executor:
             )
         columns = map(self.scribe.forms.name, read.table.columns.values())
         cells = ", ".join(f"c{place} AS {column}" for place, column in enumerate(columns))
-        query = f"SELECT n, {cells} FROM {read.loaded.table.relation}"
-        self.database.execute(f"CREATE OR REPLACE TEMPORARY VIEW {read.table.relation.name} AS {query}")
+        self._name(read.table.relation.name, f"SELECT n, {cells} FROM {read.loaded.table.relation}")
 
     def distinct(self, table: Stored, value: Term, limit: int) -> list[Cell]:
         """The known values of a term, in the order in which they appear."""
         self.catch_up()
-        writer = self.scribe.writer
-        cells = writer.finished(writer.project(table, {"c0": value, "c1": table.row}))
+        cells = self.scribe.finished(self.scribe.writer.project(table, {"c0": value, "c1": table.row}))
         found = self.database.fetch(
             f"SELECT c0 FROM ({cells}) WHERE c0 IS NOT NULL GROUP BY c0 ORDER BY min(c1) LIMIT {limit}"
         )
@@ -126,3 +118,25 @@ class Executor:
             for place, field in enumerate(table.schema)
         }
         return View("", table.schema, lambda: relation, views)
+
+    def rows(self, table: WorkingTable) -> str:
+        """A query for `c0`, `c1`, ..., in order."""
+        return self.scribe.rows(table, [f"c{place}" for place in range(len(table.schema.names))])
+
+    # DuckDB's own
+
+    def engine(self, world: World) -> Engine:
+        return DuckDbEngine(world, self.database)
+
+    def write(self, table: WorkingTable, path: Path) -> None:
+        write_table(self.database, self.rows(table), table.schema.names, path)
+
+    def _scribe(self, *, is_wide: bool) -> Scribe:
+        return Scribe(DUCKDB_SCRIPT, "", is_wide=is_wide)
+
+    def _run(self, statement: Derive | Require) -> None:
+        for query in self.scribe.spell(statement):
+            self.database.execute(query)
+
+    def _name(self, name: str, query: str) -> None:
+        self.database.execute(f"CREATE OR REPLACE TEMPORARY VIEW {name} AS {query}")

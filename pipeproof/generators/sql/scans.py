@@ -33,12 +33,17 @@ class Scan:
     is_spaced: bool = False
 
 
+def spark_path(path: Path) -> str:
+    """Text that Spark takes for this one file, and not for a pattern."""
+    return re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", str(path.absolute()))
+
+
 def scans(read: Read) -> Iterator[Scan]:
     """The likeliest first. There is none for a format that only pipeproof reads."""
     if not isinstance(read.location, str | os.PathLike) or is_url(read.location):
         return
     path, source = Path(os.path.abspath(read.location)), read.loaded and read.loaded.source  # noqa: PTH100
-    at = {"path": re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", str(path))}
+    at = {"path": spark_path(path)}
     if isinstance(source, ParquetSource) or (source is None and path.suffix == ".parquet"):
         yield Scan(scan_parquet(path), "parquet", at)
     elif isinstance(source, FolderSource):

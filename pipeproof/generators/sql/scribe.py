@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from pipeproof.generators.sql.dialects import SqlDialect
 from pipeproof.generators.sql.layout import ReadableWriter
@@ -11,6 +11,7 @@ from pipeproof.generators.sql.statements import Derive, Read, Require, Statement
 from pipeproof.generators.sql.translation import Stager
 from pipeproof.ocl.sql import logic
 from pipeproof.ocl.sql.forms import Forms
+from pipeproof.ocl.sql.query import Writer
 from pipeproof.ocl.sql.terms import Counting, Relation, Stored
 from pipeproof.ocl.types import BOOLEAN
 from pipeproof.tables.schema import DataType
@@ -38,7 +39,7 @@ class Scribe:
     def __init__(self, dialect: SqlDialect, space: str, *, is_wide: bool) -> None:
         self.dialect, self.space, self.is_wide = dialect, space, is_wide
         self.forms = dialect.forms_for(is_wide=is_wide)
-        self.writer = _Writer(self.forms, self.qualified)
+        self.writer = self._new_writer()
         self.created: list[str] = []
         self._numbers = itertools.count(1)
 
@@ -47,7 +48,7 @@ class Scribe:
 
     def create(self, name: str, select_sql: str) -> str:
         self.created.append(name)
-        return self.dialect.create.format(name=self.qualified(name), query=self.writer.finished(select_sql))
+        return self.dialect.create.format(name=self.qualified(name), query=self.finished(select_sql))
 
     def spell(self, statement: Derive | Require) -> list[str]:
         """The statement, after those for the statistics that it needs."""
@@ -81,13 +82,23 @@ class Scribe:
             listed, [f"{self.writer.relation(table.relation)} AS scan"], "ORDER BY scan.n"
         )
 
-    def drops(self, kept: Sequence[WorkingTable] = ()) -> Iterator[str]:
-        """Drops the working tables."""
+    def drops(self, kept: Sequence[WorkingTable] = ()) -> list[str]:
+        return [f"DROP TABLE {self.qualified(name)}" for name in self.discard(kept)]
+
+    def discard(self, kept: Sequence[WorkingTable]) -> list[str]:
+        """The names of the other working tables, which no later statement will read."""
         names = {table.relation.name for table in kept}
-        yield from (f"DROP TABLE {self.qualified(name)}" for name in self.created if name not in names)
+        others = [name for name in self.created if name not in names]
         self.created = [name for name in self.created if name in names]
         self.forget()
+        return others
 
     def forget(self) -> None:
         """Later statements compute their statistics anew."""
-        self.writer = _Writer(self.forms, self.qualified)
+        self.writer = self._new_writer()
+
+    def _new_writer(self) -> Writer:
+        return _Writer(self.forms, self.qualified)
+
+    def finished(self, select_sql: str) -> str:
+        return self.writer.finished(select_sql) if isinstance(self.writer, ReadableWriter) else select_sql

@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from pipeproof.execution.chain import MOST_CATEGORIES, Chain, Link
-from pipeproof.execution.engines import DuckDbEngine, Question, ask
+from pipeproof.execution.engines import Question, ask
 from pipeproof.execution.objects import World
 from pipeproof.execution.views import Cells, ColumnView, View
 from pipeproof.generators.sql.statements import Derive, Require, WorkingTable
@@ -247,7 +247,7 @@ class StepProgram:
         program, view = self.program, self.program.executor.view
         tables = {name: view(table) for name, table in program.tables.items()}
         world = World(program.plan.contracts, tables, self.step.judging.tolerance)
-        chain = Chain(self.step, DuckDbEngine(world, program.run.database))
+        chain = Chain(self.step, program.executor.engine(world))
         input = view(replace(self.table, schema=self.stage.schema))
         link = replace(link, input=input, origins=view(origins) if origins else None)
         return chain.engine.store(ask(chain.contract(link, write), text), types)

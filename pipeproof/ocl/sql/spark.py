@@ -120,6 +120,10 @@ def _is_finite(sql: str) -> str:
     return f"abs({sql}) < double('inf')"
 
 
+def _wide(sql: str) -> str:
+    return f"CAST({sql} AS {WIDE_INTEGER})"
+
+
 def _whole(sql: str) -> str:
     """Spark's floor and ceil stop at 64 bits. A larger double is whole already."""
     return (
@@ -156,9 +160,10 @@ SPARK = Forms(
         "same": "({0} <=> {1})",
         "isNaN": "isnan({0})",
         # Numbers
-        "wide": f"CAST({{0}} AS {WIDE_INTEGER})",
+        "wide": _wide("{0}"),
         "truncate": _whole("CAST({0} AS BIGINT)"),
-        "div": "({0} div nullif({1}, 0))",
+        # Spark's own `div` has 64 bits, and wraps around in silence.
+        "div": _wide(f"({_wide('{0}')} - {{0}} % nullif({{1}}, 0)) / nullif({{1}}, 0)"),
         "floor": _whole("floor({0})"),
         "ceil": _whole("ceil({0})"),
         "round": _whole("floor({0}) + CAST({0} - floor({0}) >= 0.5 AS INT)"),

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 from pipeproof.execution.objects import FieldObject, TableObject
 from pipeproof.execution.views import View
-from pipeproof.tables.database import Database, sql_text
+from pipeproof.tables.database import Database
 from pipeproof.tables.schema import DataType
 from pipeproof.transforms.plan import Plan
 from pipeproof.transforms.schema import Field
@@ -21,6 +21,11 @@ from pipeproof.verification.text_report import cell_text
 
 BINS = 24
 MOST_CATEGORIES = 8
+_YEARS = "(year(v) - 1)::BIGINT"
+_LEAP_DAYS = f"floor({_YEARS} / 4) - floor({_YEARS} / 100) + floor({_YEARS} / 400)"
+_DAYS = f"{_YEARS} * 365 + {_LEAP_DAYS} + dayofyear(v) - {datetime(1970, 1, 1).toordinal()}"
+_SECONDS = f"(({_DAYS}) * 86400 + hour(v) * 3600 + minute(v) * 60 + second(v))::DOUBLE"
+"""Since 1970, by the functions that DuckDB and Spark have in common."""
 
 
 @dataclass(frozen=True)
@@ -114,15 +119,16 @@ class _Counter:
         cell = "c0::DOUBLE" if mixes else "c0"
         parts = (f"SELECT '{role}' AS role, {cell} AS v FROM ({each.query})" for role, each in series.items())
         self.cells = f"({' UNION ALL '.join(parts)})"
+        self.text = database.cast("v", DataType.STRING)
 
     def panels(self) -> dict[str, Panel]:
         if self.hides:
             return self._panels(f"CASE WHEN v IS NULL THEN 'missing' ELSE '{MASK}' END", [MASK, "missing"])
-        counts = ", ".join(f"count(*) FILTER (role = '{role}')" for role in self.series)
-        gap = f"list_max([{counts}]) - list_min([{counts}])"
+        counts = ", ".join(f"count(*) FILTER (WHERE role = '{role}')" for role in self.series)
+        gap = f"greatest({counts}, {counts}) - least({counts}, {counts})"  # Spark's take two or more
         # The values whose number changed are those that the reader is looking for.
         top = self.database.fetch(
-            f"SELECT v, v::VARCHAR FROM {self.cells} WHERE v IS NOT NULL GROUP BY v"
+            f"SELECT v, {self.text} FROM {self.cells} WHERE v IS NOT NULL GROUP BY v"
             f" ORDER BY {gap} DESC, count(*) DESC, v LIMIT {MOST_CATEGORIES + 1}"
         )
         is_measured = self.kind in (DataType.DOUBLE, DataType.DATE, DataType.DATE_TIME)
@@ -132,7 +138,8 @@ class _Counter:
 
     def _categories(self, values: Sequence[tuple[object, str]]) -> dict[str, Panel]:
         cases = "".join(
-            f" WHEN v::VARCHAR = {sql_text(text)} THEN '{i}'" for i, (_, text) in enumerate(values)
+            f" WHEN {self.text} = {self.database.literal(text)} THEN '{i}'"
+            for i, (_, text) in enumerate(values)
         )
         labels = {str(place): cell_text(value) for place, (value, _) in enumerate(values)}
         panels = self._panels(
@@ -147,9 +154,10 @@ class _Counter:
         }
 
     def _histograms(self) -> dict[str, Panel]:
-        number = "v::DOUBLE" if self.kind is DataType.DOUBLE else "epoch(v)"
+        number = "v::DOUBLE" if self.kind is DataType.DOUBLE else _SECONDS
+        is_finite = f"abs({number}) < 'inf'::DOUBLE"
         [(low, high)] = self.database.fetch(
-            f"SELECT min({number}), max({number}) FROM {self.cells} WHERE isfinite(v)"
+            f"SELECT min({number}), max({number}) FROM {self.cells} WHERE {is_finite}"
         )
         is_whole = self.kind is DataType.DOUBLE and all(
             each.field.type is DataType.INTEGER for each in self.series.values()
@@ -159,9 +167,9 @@ class _Counter:
             width = float(math.floor(width) + 1)
         count = min(BINS, int(high / width - low / width) + 1)
         place = f"floor(({number} / 2 - {low / 2!r}::DOUBLE) / {width!r}::DOUBLE * 2)"
+        label = self.database.cast(f"least(greatest({place}, 0), {count - 1})::INTEGER", DataType.STRING)
         panels = self._panels(
-            f"CASE WHEN v IS NULL THEN 'missing' WHEN NOT isfinite(v) THEN 'infinite'"
-            f" ELSE least(greatest({place}, 0), {count - 1})::INTEGER::VARCHAR END",
+            f"CASE WHEN v IS NULL THEN 'missing' WHEN NOT {is_finite} THEN 'infinite' ELSE {label} END",
             [*map(str, range(count)), "infinite", "missing"],
         )
         starts = [self._spelled(min(low + width * index, high)) for index in range(count)]

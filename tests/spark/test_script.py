@@ -1,7 +1,5 @@
 """Real Spark runs the generated scripts, and `verify` judges what they leave."""
 
-import os
-
 import pytest
 
 from pipeproof.importers import load_model
@@ -10,32 +8,17 @@ from pipeproof.verification.verifier import verify
 from tests.generators.random_pipelines import HOSTILE, plan_of_case, random_case
 from tests.generators.sql_runs import saved, script
 from tests.pipelines import failures, plan_of, table
+from tests.spark.engines import only_in_full
 
-pyspark = pytest.importorskip("pyspark", reason="pyspark is not installed")
 pytestmark = pytest.mark.slow
 
 
-def start_spark(folder):
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    settings = {
-        "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
-        "spark.driver.host": "127.0.0.1",
-        "spark.driver.bindAddress": "127.0.0.1",
-        "spark.sql.shuffle.partitions": "1",
-        "spark.sql.warehouse.dir": str(folder),
-        "spark.sql.timeType.enabled": "true",
-    }
-    session = pyspark.sql.SparkSession.builder.master("local[1]").config(map=settings).getOrCreate()
-    session.sparkContext.setLogLevel("OFF")
-    return session
-
-
 @pytest.fixture(scope="module")
-def spark(tmp_path_factory):
-    session = start_spark(tmp_path_factory.mktemp("warehouse"))
-    yield session
-    session.stop()
+def spark(spark):
+    """A script changes its session's settings, so it gets one of its own."""
+    session = spark.newSession()
+    session.conf.set("spark.sql.timeType.enabled", "true")
+    return session
 
 
 def run_on(spark, plan, paths, folder):
@@ -51,6 +34,7 @@ def run_on(spark, plan, paths, folder):
     return files
 
 
+@only_in_full
 def test_the_papers_pipeline(spark, shared, tmp_path):
     plan = make_plan(load_model(shared / "paper/pipeline.yaml"))
     report = verify(plan, None, run_on(spark, plan, {}, tmp_path))
@@ -58,6 +42,7 @@ def test_the_papers_pipeline(spark, shared, tmp_path):
     assert all(step.is_checked for step in report.steps)
 
 
+@only_in_full
 @pytest.mark.parametrize("seed", range(4))
 def test_random_pipelines(spark, tmp_path, seed):
     model, tables = random_case(seed, ["impute", "cast", "join", "aggregate", "split", "round", "oneHot"])
