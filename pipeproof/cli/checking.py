@@ -1,4 +1,4 @@
-"""`check` on a pipeline model."""
+"""`check` on a pipeline or a process."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from typing import Any
 from pipeproof.cli import UNUSABLE_INPUT, options
 from pipeproof.errors import ErrorList, PipeproofError, Position, did_you_mean
 from pipeproof.execution.run_tables import RunTables
+from pipeproof.importers import ProcessGiven
+from pipeproof.metamodel.document import ProcessDocument
 from pipeproof.tables.database import Database
 from pipeproof.tables.dialect import Dialect
 from pipeproof.transforms import flow
@@ -20,7 +22,7 @@ from pipeproof.verification.text_report import counted, printable
 FORMAT = 1
 
 
-def check_pipeline(
+def check_model(
     model: Path,
     settings: Sequence[str],
     locations: Mapping[str, object],
@@ -30,19 +32,59 @@ def check_pipeline(
 ) -> tuple[str, int]:
     """The report and the exit code. As text, faults are raised, like those of any other command."""
     try:
-        plan = options.load_plan(model, settings)
-        with Database() as database:
-            checked = flow.check(plan, input_schemas(RunTables(plan, database, None, locations, dialects)))
-        shown = [table for name in after for table in _tables_called(name, plan)]
+        try:
+            plan = options.load_plan(model, settings)
+        except ProcessGiven as given:
+            refuse_for_process({"--set": settings, "--after": after})
+            return _check_process(given.document, locations, dialects, format), 0
+        return _check_pipeline(plan, locations, dialects, after, format), 0
     except PipeproofError as error:
         if format == "text":
             raise
         errors = error.errors if isinstance(error, ErrorList) else [error]
         return _json({"passed": False, "errors": [_error(each) for each in errors]}), UNUSABLE_INPUT
+
+
+def refuse_for_process(given: Mapping[str, object]) -> None:
+    for option, value in given.items():
+        if value:
+            raise PipeproofError(f"{option} does not apply to a process model")
+
+
+def _check_process(
+    document: ProcessDocument,
+    locations: Mapping[str, object],
+    dialects: Mapping[str | None, Dialect],
+    format: str,
+) -> str:
+    from pipeproof.monitor.process import read_process
+
+    process = read_process(document, locations, dialects)
+    for each in process.references:
+        if each.location is not None and each.rows is None:
+            options.note(f"the table {each.name!r} is not at hand, so only its declared fields are known")
+    if format == "json":
+        final = list(filter(process.is_final, process.states))
+        return _json({"passed": True, "errors": [], "states": process.states, "finalStates": final})
+    parts = {"state": process.states, "transition": process.transitions, "rule": process.rules}
+    extent = ", ".join(counted(len(some), noun) for noun, some in parts.items())
+    return f"{printable(process.name)}: no faults in {extent}.\n"
+
+
+def _check_pipeline(
+    plan: Plan,
+    locations: Mapping[str, object],
+    dialects: Mapping[str | None, Dialect],
+    after: Sequence[str],
+    format: str,
+) -> str:
+    with Database() as database:
+        checked = flow.check(plan, input_schemas(RunTables(plan, database, None, locations, dialects)))
+    shown = [table for name in after for table in _tables_called(name, plan)]
     if format == "text":
-        return "".join(f"{printable(line)}\n" for line in _lines(plan, checked, shown)), 0
+        return "".join(f"{printable(line)}\n" for line in _lines(plan, checked, shown))
     schemas = {name: _schema(checked.schemas[name]) for name in shown or checked.schemas}
-    return _json({"passed": True, "errors": [], "deferred": checked.deferred, "schemas": schemas}), 0
+    return _json({"passed": True, "errors": [], "deferred": checked.deferred, "schemas": schemas})
 
 
 def input_schemas(tables: RunTables) -> dict[str, Schema]:

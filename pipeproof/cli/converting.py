@@ -14,11 +14,11 @@ from pipeproof.cli.checking import input_schemas
 from pipeproof.cli.dialect_option import check_dialect_tables, dialect_for
 from pipeproof.errors import PipeproofError, Position, did_you_mean
 from pipeproof.execution.run_tables import Loaded, RunTables
-from pipeproof.generators.relocation import relocate
-from pipeproof.importers import load_model, well_formed
+from pipeproof.generators.relocation import moved_location, relocate
+from pipeproof.importers import ProcessGiven, load_model, well_formed
 from pipeproof.importers.pmml import read_pmml
 from pipeproof.metamodel import classes
-from pipeproof.metamodel.document import FORMAT_VERSION, Document
+from pipeproof.metamodel.document import FORMAT_VERSION, Document, ProcessDocument
 from pipeproof.metamodel.from_outline import from_outline
 from pipeproof.metamodel.outline import Entries, Node, Scalar, as_entries, map_scalars, spell
 from pipeproof.metamodel.to_outline import to_outline
@@ -77,7 +77,29 @@ def convert(request: Request) -> None:
             raise PipeproofError(f"{option} does not apply when a {kind} is written as {suffix}")
     if source.exists() and target.exists() and source.samefile(target):
         raise PipeproofError("the target is the source itself", Position(str(target)))
-    write(request)
+    try:
+        write(request)
+    except ProcessGiven as given:
+        _write_process(given.document, request, suffix)
+
+
+def _write_process(document: ProcessDocument, request: Request, suffix: str) -> None:
+    from pipeproof.generators.yaml_model import to_yaml
+    from pipeproof.metamodel.ecore import writer
+
+    old, new = document.folder.resolve(), request.target.parent.resolve()
+    for table in document.process.referenceTables:
+        if table.path and old != new:
+            table.path = moved_location(table.path, table.path, old, new)
+    if suffix == ".yaml":
+        files.write_text(request.target, to_yaml(document))
+    elif suffix == ".xmi":
+        writer.write(request.target, [document.process], {classes.nsURI: "pipeline.ecore"})
+    elif suffix == ".ecore":
+        _copy_metamodel(request.target)
+    else:
+        hint = "End the name with .yaml, .xmi or .ecore."
+        raise PipeproofError("a process cannot be written in this form", Position(str(request.target)), hint)
 
 
 def _notes(document: Document) -> None:
@@ -169,7 +191,11 @@ def _write_xmi(request: Request) -> None:
 
 def _write_ecore(request: Request) -> None:
     _document(request)
-    files.write_text(request.target, files.read_text(Path(classes.__file__).with_name("pipeline.ecore")))
+    _copy_metamodel(request.target)
+
+
+def _copy_metamodel(target: Path) -> None:
+    files.write_text(target, files.read_text(Path(classes.__file__).with_name("pipeline.ecore")))
 
 
 def _write_workflow(request: Request) -> None:

@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from pipeproof.metamodel import from_outline
+from pipeproof.metamodel import from_outline, process_outline
 from pipeproof.metamodel.document import FORMAT_VERSION
 from pipeproof.tables import dialect
 from pipeproof.transforms.definition import Definition
@@ -28,8 +28,8 @@ def _key(description: str, *options: Json) -> Json:
     }
 
 
-def _object(keys: Sequence[str], *required: str) -> Json:
-    properties = {key: _KEYS[key] for key in keys}
+def _object(keys: Sequence[str], *required: str, known: Json | None = None) -> Json:
+    properties = {key: (known or _KEYS)[key] for key in keys}
     return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
 
 
@@ -113,6 +113,32 @@ _KEYS: dict[str, Json] = {
     # A param
     "default": {"description": "Its value, unless one is given."},
 }
+_DURATION = {"type": "string", "examples": ["30m", "1h30m", "2d"]}
+_PROCESS_KEYS: dict[str, Json] = {
+    "process": {"description": "The name of the process.", **SCALAR},
+    "object": {"description": "The table that has a row for each object.", "allOf": [_ref("object")]},
+    "references": _key("Tables that rules look into.", _named(_ref("reference"))),
+    "invariants": _key("Rules for every version of every object.", _named(_ref("rule"))),
+    "transitions": _key(
+        "The changes that are allowed. The first that matches is taken.", _list(_ref("transition"))
+    ),
+    # A table
+    "table": _key("Its name in the database.", SCALAR),
+    "id": _key("The field, or fields, that tell the objects apart.", *_SOME),
+    "fields": _key("The columns that are watched, with their types.", _named(_ref("field"))),
+    # A transition
+    "name": {"description": "Its name in reports.", **SCALAR},
+    "from": _key("The state, or states, that it leaves. Without it, the object is new.", *_SOME),
+    "to": _key("The state that it leads to.", SCALAR),
+    "delete": _key("It is the deletion of the row.", _FLAG),
+    "when": _key("The OCL by which a change is known to be this transition.", SCALAR),
+    "within": _key("How long an object may wait for it.", _DURATION),
+    "post": _key("Rules that must hold after it.", _named(_ref("rule"))),
+    # A rule
+    "rule": _key("OCL on the fields, with `@pre` and `now()`.", SCALAR),
+    "every": _key("It runs this often over all objects, and not on each change.", _DURATION),
+    "enabled": _key("False if it starts switched off.", _FLAG),
+}
 
 
 def generate_schema(definitions: Sequence[Definition]) -> str:
@@ -120,13 +146,12 @@ def generate_schema(definitions: Sequence[Definition]) -> str:
     schema = {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "A pipeproof model",
-        **_object(
-            ("pipeproof", "name", "inputs", "steps", *from_outline.MODEL_SETTINGS), "pipeproof", "inputs"
-        ),
-        # A model with a library of its own has transformations that are not known here.
-        "if": {"required": ["library"]},
-        "else": {"properties": {"steps": {"items": _ref("knownStep")}}},
+        "if": {"type": "object", "required": ["process"]},
+        "then": _ref("process"),
+        "else": _ref("pipeline"),
         "$defs": {
+            "pipeline": _pipeline(),
+            **_process(),
             **_declarations(),
             "step": _element(from_outline.STEP_SETTINGS, names) | {"required": ["name"]},
             "part": _element(("description",), names),
@@ -136,6 +161,30 @@ def generate_schema(definitions: Sequence[Definition]) -> str:
         },
     }
     return json.dumps(schema, indent=1, ensure_ascii=False) + "\n"
+
+
+def _pipeline() -> Json:
+    return {
+        **_object(
+            ("pipeproof", "name", "inputs", "steps", *from_outline.MODEL_SETTINGS), "pipeproof", "inputs"
+        ),
+        # A model with a library of its own has transformations that are not known here.
+        "if": {"required": ["library"]},
+        "else": {"properties": {"steps": {"items": _ref("knownStep")}}},
+    }
+
+
+def _process() -> Json:
+    def keyed(keys: Sequence[str], *required: str) -> Json:
+        return _object(keys, *required, known=_KEYS | _PROCESS_KEYS)
+
+    return {
+        "process": keyed(process_outline.PROCESS_KEYS, "pipeproof", "process", "object"),
+        "object": keyed(process_outline.OBJECT_KEYS, "fields"),
+        "reference": {"anyOf": [SCALAR, keyed(process_outline.REFERENCE_KEYS)]},
+        "transition": keyed(process_outline.TRANSITION_KEYS, "name"),
+        "rule": {"anyOf": [SCALAR, keyed(process_outline.RULE_KEYS, "rule")]},
+    }
 
 
 def _declarations() -> Json:

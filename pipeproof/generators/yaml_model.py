@@ -1,11 +1,11 @@
-"""A pipeline as YAML, laid out as a person would write it. Equal models give equal bytes."""
+"""A model as YAML, laid out as a person would write it. Equal models give equal bytes."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from pipeproof.metamodel.document import Document
+from pipeproof.metamodel.document import Document, ProcessDocument
 from pipeproof.metamodel.outline import Entries, Items, Node, Scalar
 from pipeproof.metamodel.to_outline import to_outline
 
@@ -15,19 +15,21 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?")
 _WORDS = re.compile(r"(?!(?i:null|yes|no|on|off)$)([^\W\d]|\.{0,2}/)[\w./+-]*( [\w./+-]+)*")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 # What these keys hold has a line for each member, even where it would fit on one.
-_LISTED = frozenset(["inputs", "fields", "steps", "job", "jobs", "params", "pre", "post"])
-_SECTIONS = ("inputs", "steps")
+_LISTED = frozenset(
+    ["inputs", "fields", "steps", "job", "jobs", "params", "pre", "post", "references", "invariants"]
+)
+_SECTIONS = ("inputs", "steps", "object", "references", "invariants", "transitions")
 
 
-def to_yaml(document: Document) -> str:
+def to_yaml(document: Document | ProcessDocument) -> str:
     lines: list[str] = []
     for key, node in to_outline(document).entries.items():
         lines += [""] * (key in _SECTIONS)
-        if key == "steps" and isinstance(node, Items) and node.items:
+        if key in ("steps", "transitions") and isinstance(node, Items) and node.items:
             steps = ["\n".join(_item(step, 2, is_block=True)) for step in node.items]
-            lines += ["steps:", "\n\n".join(steps)]
+            lines += [f"{key}:", "\n\n".join(steps)]
         else:
-            lines += _entry(key, node, 0, is_block=False)
+            lines += _entry(key, node, 0, is_block=key == "object")
     return "\n".join(lines) + "\n"
 
 

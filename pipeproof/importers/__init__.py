@@ -18,9 +18,19 @@ from pipeproof.metamodel.process_outline import is_process, process_from_outline
 _Either = TypeVar("_Either", bound=Document | ProcessDocument)
 
 
+class ProcessGiven(PipeproofError):
+    """A command that takes both kinds of model catches this, and goes on with the document."""
+
+    def __init__(self, document: ProcessDocument) -> None:
+        hint = "A process is taken by `monitor`, `check`, `generate diagram` and `convert`."
+        place = Position(str(document.path or "<model>"))
+        super().__init__("this is a process model, and a pipeline is needed", place, hint)
+        self.document = document
+
+
 def load_model(path: Path) -> Document:
     """A well-formed pipeline, from whichever spelling the extension names. Any other is read as YAML."""
-    return only_pipeline(load_document(path))
+    return _only_pipeline(load_document(path))
 
 
 def load_process(path: Path) -> ProcessDocument:
@@ -49,7 +59,7 @@ def load_document(path: Path) -> Document | ProcessDocument:
 
 def read_model(text: str, path: Path | None = None) -> Document:
     """A well-formed pipeline, from YAML."""
-    return only_pipeline(read_document(text, path))
+    return _only_pipeline(read_document(text, path))
 
 
 def read_document(text: str, path: Path | None = None) -> Document | ProcessDocument:
@@ -59,11 +69,9 @@ def read_document(text: str, path: Path | None = None) -> Document | ProcessDocu
     return well_formed(process_from_outline(root, path) if is_process(root) else from_outline(root, path))
 
 
-def only_pipeline(document: Document | ProcessDocument) -> Document:
+def _only_pipeline(document: Document | ProcessDocument) -> Document:
     if isinstance(document, ProcessDocument):
-        hint = "A process is taken by `monitor`, `check`, `generate diagram` and `convert`."
-        place = Position(str(document.path or "<model>"))
-        raise PipeproofError("this is a process model, and a pipeline is needed", place, hint)
+        raise ProcessGiven(document)
     return document
 
 

@@ -28,7 +28,7 @@ def command(
     format: str,
     output: Path | None,
 ) -> None:
-    """Find the faults in a model, without running anything.
+    """Find the faults in a pipeline or a process, without running anything.
 
     Given META.ecore, with any .xmi and .ocl files, it checks the OCL constraints of that Ecore model instead.
     """
@@ -39,12 +39,12 @@ def command(
             "this is a USE model", Position(str(files[0])), "Check it with: pipeproof use -c FILE"
         )
     if len(files) == 1 and is_pipeline(files[0]):
-        from pipeproof.cli.checking import check_pipeline
+        from pipeproof.cli.checking import check_model
 
         locations = options.table_locations(tables)
-        text, code = check_pipeline(files[0], settings, locations, parse_dialects(dialects), after, format)
+        text, code = check_model(files[0], settings, locations, parse_dialects(dialects), after, format)
     elif stray := next((path for path in files if path.suffix.lower() in (".yaml", ".yml")), None):
-        raise PipeproofError("pipeline models are checked one at a time", Position(str(stray)))
+        raise PipeproofError("models are checked one at a time", Position(str(stray)))
     else:
         from pipeproof.cli.ecore_files import check_ecore
 

@@ -30,10 +30,11 @@ def command(
     dialects: tuple[str, ...],
     output: Path | None,
 ) -> None:
-    """Draw the steps and their tables, for Mermaid or Graphviz."""
-    from pipeproof.cli.checking import input_schemas
+    """Draw a pipeline's steps or a process's states, for Mermaid or Graphviz."""
+    from pipeproof.cli.checking import input_schemas, refuse_for_process
     from pipeproof.execution.run_tables import RunTables
-    from pipeproof.generators.diagram import generate_diagram
+    from pipeproof.generators.diagram import generate_diagram, generate_process_diagram
+    from pipeproof.importers import ProcessGiven
     from pipeproof.tables.database import Database
     from pipeproof.transforms import flow
 
@@ -41,10 +42,18 @@ def command(
     if suffix in _PICTURES:
         hint = f"Write a .dot file, then run: dot -T{suffix[1:]} -O FILE.dot"
         raise PipeproofError(f"a diagram is written as text, not as {suffix}", hint=hint)
-    plan = options.load_plan(model, settings)
-    with Database() as database:
-        found = RunTables(plan, database, None, options.table_locations(tables), parse_dialects(dialects))
-        checked = flow.check(plan, input_schemas(found))
     format = format or ("dot" if suffix in (".dot", ".gv") else "mermaid")
-    text = generate_diagram(plan, checked, format)
+    locations, stated = options.table_locations(tables), parse_dialects(dialects)
+    try:
+        plan = options.load_plan(model, settings)
+    except ProcessGiven as given:
+        from pipeproof.monitor.process import read_process
+
+        refuse_for_process({"--set": settings})
+        read_process(given.document, locations, stated)  # a faulty model is not drawn
+        text = generate_process_diagram(given.document.process, format)
+    else:
+        with Database() as database:
+            checked = flow.check(plan, input_schemas(RunTables(plan, database, None, locations, stated)))
+        text = generate_diagram(plan, checked, format)
     options.emit(f"```{format}\n{text}```\n" if suffix == ".md" else text, output)

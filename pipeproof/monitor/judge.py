@@ -1,0 +1,275 @@
+"""Judges the versions of one object: which transition a change is, and what it breaks."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence, Set
+
+from pipeproof.monitor.cells import Misfits, Values, is_valid
+from pipeproof.monitor.expressions import Expression, Versions
+from pipeproof.monitor.process import NEW, TYPE, UNEXPECTED, VALID, WITHIN, Process, Rule, Transition
+from pipeproof.monitor.times import ocl_text, report_text
+from pipeproof.monitor.violations import Tracked, Violation
+from pipeproof.ocl.limits import EvaluationError
+from pipeproof.ocl.values import TupleValue, Value
+
+_Faults = list[tuple[Rule, str]]
+
+
+class Judge:
+    def __init__(self, process: Process, report: Callable[[Violation], None]) -> None:
+        self.off: Set[str] = frozenset()
+        """What is switched off."""
+        self._process, self._report = process, report
+        self._by_name = {each.name: each for each in process.transitions}
+        leaving = {state: process.leaving(state) for state in (NEW, *process.states)}
+        self._moves = {state: [t for t in some if t.target] for state, some in leaving.items()}
+        self._deletions = {state: [t for t in some if not t.target] for state, some in leaving.items()}
+        self._timed = {state: [t.name for t in some if t.within] for state, some in leaving.items()}
+        self._final = {state for state in process.states if process.is_final(state)}
+        self._invariants = [rule for rule in process.invariants if not rule.every]
+        self._limited = [each for each in process.schema if each.values or each.ranges or each.invalid]
+        guards = [each.guard for each in process.transitions if each.guard]
+        self._uses_now = any(each.uses_now for each in (*guards, *(r.expression for r in process.rules)))
+
+    def is_closed(self, tracked: Tracked) -> bool:
+        return self._final.issuperset(tracked.states)
+
+    def change(self, before: Tracked | None, values: Values, misfits: Misfits, time: int) -> Tracked:
+        """The object after a change, which for a new object has nothing before it."""
+        if before and before.values == values and before.misfits == misfits:
+            return before
+        states = before.states if before else (NEW,)
+        after = Tracked(values, misfits, (), {}, before.broken if before else ())
+        versions = self._versions(after, before, time)
+        if before and before.timers:
+            self.expire(before, time, after)
+        taken, faults = self._choose(self._moves, states, versions, before, after)
+        name = taken[0].name if taken else None
+        if len(taken) == 1:
+            after.states = (taken[0].target or NEW,)
+        elif taken:
+            after.states = tuple(dict.fromkeys(each.target or NEW for each in taken))
+        elif self._process.transitions:
+            after.states = self._recover(before, after, versions, time)
+        self._start_timers(before, after, name, time)
+        if misfits or self._limited:
+            self._check_cells(before, after, name, time)
+        for rule, fault in faults:
+            self._report_rule(rule, fault, name, time, before, after)
+        if self._invariants:
+            self._check_invariants(self._invariants, versions, name, time, before, after)
+        return after
+
+    def adopt(self, values: Values, misfits: Misfits, time: int) -> Tracked:
+        """An object whose past is unknown. Its row tells its state, and its deadlines count from now."""
+        adopted = Tracked(values, misfits, ())
+        versions = self._versions(adopted, None, time)
+        adopted.states = self._states_that_fit(versions) or self._process.states
+        self._start_timers(None, adopted, None, time)
+        self._check_cells(None, adopted, None, time)
+        self._check_invariants(self._invariants, versions, None, time, None, adopted)
+        return adopted
+
+    def recognises(self, values: Values, time: int) -> bool:
+        """Whether a row that is seen for the first time can be a new object."""
+        versions = self._versions(Tracked(values, {}, ()), None, time)
+        return not self._process.transitions or self._first_match(self._moves[NEW], versions) is not None
+
+    def delete(self, before: Tracked, time: int) -> None:
+        self.expire(before, time, None)
+        versions = self._versions(before, before, time)
+        taken, faults = self._choose(self._deletions, before.states, versions, before, before)
+        for rule, fault in faults:
+            self._report_rule(rule, fault, taken[0].name, time, before, None)
+        # A state that has a transition for deleting allows no other deletion.
+        is_over = any(state in self._final and not self._deletions[state] for state in before.states)
+        if not (taken or is_over) and self._process.transitions:
+            self.unexpected(f"The object was deleted while {_either(before.states)}.", time, before, None)
+
+    def sweep(self, tracked: Tracked, rules: Sequence[Rule], time: int) -> None:
+        self._check_invariants(rules, self._versions(tracked, None, time), None, time, None, tracked)
+
+    def due(self, tracked: Tracked) -> int | None:
+        """Its next deadline."""
+        running = [
+            (self._by_name[name], start) for name, start in tracked.timers.items() if start is not None
+        ]
+        return min((start + (transition.within or 0) for transition, start in running), default=None)
+
+    def expire(self, tracked: Tracked, time: int, after: Tracked | None) -> None:
+        """Reports each deadline that lies before this time, once."""
+        for name, start in tracked.timers.items():
+            transition = self._by_name[name]
+            if start is not None and (due := start + (transition.within or 0)) < time:
+                tracked.timers[name] = None
+                if transition.deadline_switch not in self.off:
+                    message = f"It did not come within {transition.within_text} of {report_text(start)}."
+                    self._report(Violation(WITHIN, name, due, message, tracked, after))
+
+    def refit(self, tracked: Tracked, time: int) -> None:
+        """Makes an object that was stored under another version of the model fit this one."""
+        schema = self._process.schema
+        if not tracked.states or not set(tracked.states) <= set(self._moves):
+            fitting = self._states_that_fit(self._versions(tracked, None, time))
+            tracked.states = fitting or self._process.states
+        timed = self._timed[tracked.states[0]] if len(tracked.states) == 1 else []
+        tracked.timers = {name: tracked.timers.get(name, time) for name in timed}
+        tracked.misfits = {name: cell for name, cell in tracked.misfits.items() if name in schema}
+        known = {rule.name for rule in self._process.invariants}
+        tracked.broken = tuple(name for name in tracked.broken if name in known)
+
+    def unexpected(self, message: str, time: int, before: Tracked | None, after: Tracked | None) -> None:
+        if UNEXPECTED not in self.off:
+            self._report(Violation(UNEXPECTED, None, time, message, before, after))
+
+    def _versions(self, after: Tracked, before: Tracked | None, time: int) -> Versions:
+        previous = TupleValue(before.values) if before else None
+        return TupleValue(after.values), previous, ocl_text(time) if self._uses_now else None
+
+    def _first_match(self, transitions: Iterable[Transition], versions: Versions) -> Transition | None:
+        for transition in transitions:
+            if transition.guard is None or _value(transition.guard.run, versions) is True:
+                return transition
+        return None
+
+    def _choose(
+        self,
+        ways: dict[str, list[Transition]],
+        states: tuple[str, ...],
+        versions: Versions,
+        before: Tracked | None,
+        after: Tracked,
+    ) -> tuple[list[Transition], _Faults]:
+        """What the change can be. An object whose state is in doubt gets the benefit of it."""
+        sound: list[Transition] = []
+        faulty: tuple[list[Transition], _Faults] = [], []
+        for state in states:
+            if transition := self._first_match(ways[state], versions):
+                faults = self._faults(transition.rules, versions, before, after)
+                if not faults:
+                    sound.append(transition)
+                elif not faulty[0] or len(faults) < len(faulty[1]):
+                    faulty = [transition], faults
+        return (sound, []) if sound else faulty
+
+    def _faults(
+        self, rules: Iterable[Rule], versions: Versions, before: Tracked | None, after: Tracked
+    ) -> _Faults:
+        faults, has_misfits = [], after.misfits or (before and before.misfits)
+        for rule in rules:
+            if rule.switch in self.off or (has_misfits and _reads_misfit(rule.expression, before, after)):
+                continue
+            if (value := _value(rule.expression.run, versions)) is not True:
+                faults.append((rule, _fault_text(value)))
+        return faults
+
+    def _recover(
+        self, before: Tracked | None, after: Tracked, versions: Versions, time: int
+    ) -> tuple[str, ...]:
+        """Reports a change that is no transition. It goes on from the row, to blame one fault once."""
+        states = before.states if before else (NEW,)
+        guards = [each.guard for state in states for each in self._moves[state] if each.guard]
+        if not any(_reads_misfit(guard, before, after) for guard in guards):
+            what = f"No transition from {_either(states)}" if before else "No transition for a new object"
+            self.unexpected(f"{what} matches the change.", time, before, after)
+        fitting = self._states_that_fit(versions)
+        kept = tuple(state for state in states if state in fitting)
+        return kept or fitting or (states if before else (NEW, *self._process.states))
+
+    def _states_that_fit(self, versions: Versions) -> tuple[str, ...]:
+        """Those that a transition can have led to, as far as the row alone tells."""
+        fitting = []
+        for transition in self._process.transitions:
+            parts = transition.guard.row_parts if transition.guard else ()
+            is_silent_loop = not parts and transition.sources == (transition.target,)
+            if transition.target and not is_silent_loop and all(_value(p, versions) is True for p in parts):
+                fitting.append(transition.target)
+        return tuple(dict.fromkeys(fitting))
+
+    def _start_timers(
+        self, before: Tracked | None, after: Tracked, transition: str | None, time: int
+    ) -> None:
+        """A change that keeps the state restarts no timer but its own."""
+        if before and before.states == after.states:
+            after.timers = before.timers | ({transition: time} if transition in before.timers else {})
+        elif len(after.states) == 1:
+            after.timers = dict.fromkeys(self._timed[after.states[0]], time)
+
+    def _check_cells(self, before: Tracked | None, after: Tracked, transition: str | None, time: int) -> None:
+        """A bad cell is reported when it gets that way."""
+        for name, cell in after.misfits.items():
+            if TYPE not in self.off and not (before and before.misfits.get(name) == cell):
+                message = f"The value of {name} is no {self._process.schema[name].type}."
+                self._report(Violation(TYPE, transition, time, message, before, after, fields=(name,)))
+        for field in self._limited:
+            name, value = field.name, after.values[field.name]
+            is_new = not before or before.values[name] != value
+            if is_new and not is_valid(value, field) and VALID not in self.off:
+                message = f"The value of {name} is not among its valid ones."
+                self._report(Violation(VALID, transition, time, message, before, after, fields=(name,)))
+
+    def _check_invariants(
+        self,
+        rules: Sequence[Rule],
+        versions: Versions,
+        transition: str | None,
+        time: int,
+        before: Tracked | None,
+        after: Tracked,
+    ) -> None:
+        """One is reported when it stops holding. One with `@pre` is reported on each change."""
+        for rule in rules:
+            expression = rule.expression
+            if rule.switch in self.off or (expression.former_fields and not before):
+                continue
+            if _reads_misfit(expression, before, after):
+                continue
+            value = _value(expression.run, versions)
+            if value is True:
+                if rule.name in after.broken:
+                    after.broken = tuple(name for name in after.broken if name != rule.name)
+            elif rule.name not in after.broken:
+                after.broken += () if expression.former_fields else (rule.name,)
+                self._report_rule(rule, _fault_text(value), transition, time, before, after)
+
+    def _report_rule(
+        self,
+        rule: Rule,
+        fault: str,
+        transition: str | None,
+        time: int,
+        before: Tracked | None,
+        after: Tracked | None,
+    ) -> None:
+        expression = rule.expression
+        read = expression.fields | expression.former_fields
+        fields = tuple(name for name in self._process.schema.names if name in read)
+        message = f"{fault} {rule.description}" if rule.description else fault
+        self._report(Violation(rule.name, transition, time, message, before, after, expression.text, fields))
+
+
+def _value(run: Callable[[Versions], Value], versions: Versions) -> Value:
+    """One object's data must not stop the monitor, so an error is a value here."""
+    try:
+        return run(versions)
+    except EvaluationError as error:
+        return error
+    except (OverflowError, RecursionError):
+        return EvaluationError("a value is too large")
+
+
+def _fault_text(value: Value) -> str:
+    if isinstance(value, EvaluationError):
+        return f"The rule has no value: {value.message}."
+    return "The rule does not hold." if value is False else "The rule is undefined, as a value is missing."
+
+
+def _reads_misfit(expression: Expression, before: Tracked | None, after: Tracked) -> bool:
+    """Such a cell has been reported, and what depends on it cannot be judged."""
+    if after.misfits and not expression.fields.isdisjoint(after.misfits):
+        return True
+    return bool(before and before.misfits and not expression.former_fields.isdisjoint(before.misfits))
+
+
+def _either(states: Iterable[str]) -> str:
+    return " or ".join(state or "new" for state in states)
