@@ -1,0 +1,1 @@
+"""The subcommands of `pipeproof catalog`. Each module exposes `command`."""

@@ -1,0 +1,44 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from pipeproof.cli import catalog_options as shared
+from pipeproof.cli import options
+
+if TYPE_CHECKING:
+    from pipeproof.streams.catalog import Catalog
+
+
+@click.command("exceptions")
+@click.argument("channel")
+@click.option("--rule", help="Only the records that broke this rule.")
+@click.option("--limit", type=click.IntRange(0, 10**9), default=100, show_default=True)
+@click.option("--offset", type=click.IntRange(0, 10**9), default=0, help="Pass over so many.")
+@shared.reporting
+@shared.with_catalog
+def command(
+    catalog: Catalog,
+    channel: str,
+    rule: str | None,
+    limit: int,
+    offset: int,
+    format: str | None,
+    output: Path | None,
+) -> None:
+    """List the stored exceptions, oldest first.
+
+    Only --format json shows the records themselves, in Base64.
+    """
+    found = catalog.exceptions(channel, rule, limit + 1, offset)
+    if found[limit:]:
+        options.note(f"there are more: pass --offset {offset + limit}")
+    rows = [
+        [each.message_id, f"{each.application} ({each.side})", one.rule, one.reason]
+        for each in found[:limit]
+        for one in each.violations
+    ]
+    text = shared.table([["record", "refused by", "rule", "reason"], *rows], "no exceptions")
+    shared.report({"exceptions": found[:limit]}, text, format, output)

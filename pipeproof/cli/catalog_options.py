@@ -1,0 +1,95 @@
+"""What the subcommands of `catalog` share."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pipeproof.cli import options
+
+if TYPE_CHECKING:
+    from pipeproof.streams.records import RecordModel
+
+catalog_option = click.option(
+    "--catalog",
+    "location",
+    envvar="PIPEPROOF_CATALOG",
+    default="catalog.db",
+    show_default=True,
+    show_envvar=True,
+    metavar="LOCATION",
+    help="A SQLite file, a postgresql:// URL, or the http:// address of `pipeproof serve`.",
+)
+token_option = click.option(
+    "--token", envvar="PIPEPROOF_TOKEN", show_envvar=True, help="The token of the application to act as."
+)
+format_option = click.option(
+    "--format", type=click.Choice(["text", "json"]), help="By default, as the name after -o says."
+)
+undecided_option = click.option(
+    "--accept-undecided", is_flag=True, help="Accept changed rules that are not shown to be weaker."
+)
+record_option = click.option(
+    "--record", metavar="NAME", help="In a file: the root class, or the table of a pipeline model."
+)
+
+
+def with_catalog(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds --catalog and --token, and hands the open catalog to the command."""
+
+    @functools.wraps(command)
+    def run(location: str, token: str | None, **parameters: Any) -> None:
+        from pipeproof.streams.catalog import connect
+
+        with connect(location, token) as catalog:
+            command(catalog, **parameters)
+
+    return catalog_option(token_option(run))
+
+
+def reporting(command: Callable[..., None]) -> Callable[..., None]:
+    return format_option(options.output_option(command))
+
+
+def report(data: dict[str, Any], text: str, format: str | None, output: Path | None) -> None:
+    if format == "json" or (not format and output and output.suffix.lower() == ".json"):
+        import json
+
+        options.emit(json.dumps({"format": 1, **data}, indent=2, default=_plain) + "\n", output)
+    else:
+        options.emit(options.for_terminal(text), output)
+
+
+def _plain(value: Any) -> Any:
+    import base64
+
+    return base64.urlsafe_b64encode(value).decode() if isinstance(value, bytes) else vars(value)
+
+
+def table(rows: Iterable[Sequence[object]], nothing: str = "") -> str:
+    """The first row is the header. Without further rows, the text is `nothing`."""
+    lines = [[" ".join(str(cell).split()) for cell in row] for row in rows]
+    if len(lines) < 2:
+        return nothing and f"{nothing}\n"
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
+
+
+def say(text: str) -> None:
+    click.echo(options.for_terminal(text))
+
+
+def is_file(argument: str) -> bool:
+    """Else it names something in the catalog."""
+    suffixes = (".use", ".ecore", ".json", ".yaml", ".yml", ".xmi", ".soil", ".knwf")
+    return "/" in argument or "\\" in argument or argument.lower().endswith(suffixes)
+
+
+def read_model(path: str | Path, record: str | None) -> RecordModel:
+    from pipeproof.streams.records import load_record_model
+
+    return load_record_model(Path(path), record, options.note)

@@ -1,0 +1,182 @@
+"""Any record of the new version, as Z3 terms. Types and multiplicities are built into the terms."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import z3
+
+from pipeproof.streams.catalog.compare import terms
+from pipeproof.streams.catalog.compare.structure import shared_types
+from pipeproof.streams.catalog.compare.terms import (
+    CLOCKS,
+    FALSE,
+    NULL,
+    TRUE,
+    Identity,
+    Instance,
+    Many,
+    Object,
+    Scalar,
+    Term,
+    Value,
+    all_of,
+)
+from pipeproof.streams.records import PRIMITIVES, Attribute, RecordClass, RecordModel
+from pipeproof.streams.records.model import TYPE_KEY
+
+_DEEPEST_RECURSION = 2
+
+
+class Record:
+    """For a proof, lists have any length. For a search, they exceed their least by up to `bound`."""
+
+    def __init__(self, old: RecordModel, new: RecordModel, bound: int | None, is_rounded: bool) -> None:
+        self.old, self.new, self.bound, self.is_rounded = old, new, bound, is_rounded
+        self.rounding = z3.Function("round", z3.RealSort(), z3.RealSort())
+        self.doubles: set[float] = {0.0}
+        self.has_arithmetic = False
+        self._codes: dict[str, int] = {}
+        self._shared = set(shared_types(old, new))
+        self.root = self.object_of(new.root, Identity("root"), TRUE)
+
+    def code(self, literal: str) -> int:
+        return self._codes.setdefault(literal, len(self._codes))
+
+    def rounded(self, term: Term) -> Term:
+        return self.rounding(term) if self.is_rounded else term
+
+    def axioms(self) -> list[Term]:
+        """Rounding keeps the order of numbers, and leaves a double as it is."""
+        if not (self.is_rounded and self.has_arithmetic):
+            return []
+        x, y = z3.Reals("x y")
+        near_x, near_y = self.rounding(x), self.rounding(y)
+        order = z3.And(
+            z3.Implies(z3.Or(x <= y, x <= near_y), near_x <= near_y),
+            z3.Implies(x >= near_y, near_x >= near_y),
+        )
+        exact = [self.rounding(each) == each for each in map(terms.real_term, sorted(self.doubles))]
+        return [z3.ForAll([x, y], order, patterns=[z3.MultiPattern(near_x, near_y)]), *exact]
+
+    def object_of(
+        self,
+        name: str,
+        own: Identity,
+        defined: Term,
+        holder: Instance | None = None,
+        via: Attribute | None = None,
+        is_placed: bool = True,
+    ) -> Object:
+        variants = self._occurring(name, lambda model: [cls.name for cls in model.variants(name)])
+        place = _clamped(own.unknown("class", "integer"), 0, len(variants) - 1)
+        cases = [
+            (
+                place == n if len(variants) > 1 else TRUE,
+                Instance(cls, own.part(cls.name), holder, via, is_placed),
+            )
+            for n, cls in enumerate(map(self.new.class_named.__getitem__, variants))
+        ]
+        return Object(defined if cases else FALSE, cases)
+
+    def read(self, instance: Instance, attribute: Attribute) -> Value:
+        own, lower, upper = instance.identity.part(attribute.name), attribute.lower, attribute.upper
+        if self.bound is not None:
+            is_cut = any(
+                instance.times_above(each.name) > _DEEPEST_RECURSION
+                for each in self.new.variants(attribute.type)
+            )
+            lower, upper = (0, 0) if is_cut else (lower, min(upper or lower + self.bound, lower + self.bound))
+        if not attribute.is_many:
+            defined = TRUE if lower else own.unknown("defined", "boolean")
+            return NULL if upper == 0 else self._item(instance, attribute, own, defined)
+        count = _clamped(own.unknown("count", "integer"), lower, upper)
+
+        def item(index: Term) -> Value:
+            return self._item(instance, attribute, own.part("item", index), TRUE)
+
+        if self.bound is None:
+            return terms.indexed(TRUE, own, count, item)
+        return terms.listed(TRUE, own, [(count > n, item(z3.IntVal(n))) for n in range(upper or 0)])
+
+    def _item(self, holder: Instance, attribute: Attribute, own: Identity, defined: Term) -> Value:
+        kind = attribute.type
+        if kind in self.new.class_named:
+            return self.object_of(kind, own, defined, holder, attribute, holder.is_placed)
+        term = own.unknown("value", kind if kind in PRIMITIVES else "integer")
+        if kind in CLOCKS:
+            clock = CLOCKS[kind]
+            term = _clamped(term, clock.number(clock.first), clock.number(clock.last))
+        elif kind == "double":
+            term = self.rounded(term)
+        elif kind not in PRIMITIVES:
+            literals = self._occurring(kind, lambda model: model.enumeration_named[kind].literals)
+            *codes, result = map(self.code, literals)
+            chosen = z3.IntVal(result)
+            for code in codes:
+                chosen = z3.If(term == code, code, chosen)
+            return Scalar(defined, f"{kind}::", chosen)
+        return Scalar(defined, kind, term)
+
+    def _occurring(self, type: str, choices: Callable[[RecordModel], Sequence[str]]) -> Sequence[str]:
+        """A new literal or subclass that a consumer would meet is a break itself, and no fault of a rule."""
+        known = choices(self.old) if type in self._shared else ()
+        return [each for each in choices(self.new) if each in known] or choices(self.new)
+
+    def every_object(
+        self,
+        start: Value,
+        test: Callable[[Instance], Term],
+        follows: Callable[[RecordClass, Attribute], bool],
+    ) -> Term:
+        """Whether the test is true of the objects under `start`, down to some depth of recursion."""
+        if isinstance(start, Many):
+            return start.every(lambda item: self.every_object(item, test, follows))
+        found = []
+        for condition, instance in start.cases if isinstance(start, Object) else ():
+            if instance.times_above(instance.cls.name) <= _DEEPEST_RECURSION + 1:
+                nested = (each for each in instance.cls.attributes if each.type in self.new.class_named)
+                below = [self.read(instance, each) for each in nested if follows(instance.cls, each)]
+                parts = [test(instance), *(self.every_object(each, test, follows) for each in below)]
+                found.append(z3.Implies(z3.And(start.defined, condition), all_of(parts)))
+        return all_of(found)
+
+    def plain(self, value: Value, solution: Any) -> Any:
+        """What a solution makes of a value, as a record holds it."""
+
+        def evaluated(term: Term) -> Any:
+            return solution.eval(term, model_completion=True)
+
+        if not z3.is_true(evaluated(value.defined)):
+            return None
+        if isinstance(value, Many):
+            return [
+                self.plain(item, solution)
+                for is_in, item in value.entries or ()
+                if z3.is_true(evaluated(is_in))
+            ]
+        if isinstance(value, Object):
+            instance = next(each for condition, each in value.cases if z3.is_true(evaluated(condition)))
+            slots = {
+                each.name: self.plain(self.read(instance, each), solution) for each in instance.cls.attributes
+            }
+            return {TYPE_KEY: instance.cls.name, **slots}
+        assert isinstance(value, Scalar)
+        return self._scalar(value.kind, evaluated(value.term))
+
+    def _scalar(self, kind: str, term: Term) -> Any:
+        if kind == "boolean":
+            return z3.is_true(term)
+        if kind == "string":
+            return re.sub(r"\\u\{(\w+)\}", lambda match: chr(int(match[1], 16)), term.as_string())
+        if kind == "double":
+            return float((term.approx(20) if z3.is_algebraic_value(term) else term).as_fraction())
+        if kind in CLOCKS:
+            return CLOCKS[kind].text(term.as_long()) + "Z" * (kind == "dateTime")
+        return term.as_long() if kind == "integer" else list(self._codes)[term.as_long()]
+
+
+def _clamped(term: Term, lower: int, upper: int | None) -> Term:
+    return z3.If(term < lower, lower, term if upper is None else z3.If(term > upper, upper, term))
