@@ -12,7 +12,9 @@ from typing import TypeVar
 from pipeproof.errors import PipeproofError, Position
 from pipeproof.execution.objects import World
 from pipeproof.execution.primitives import TableInterpreter, sql_forms
-from pipeproof.execution.views import Unavailable
+from pipeproof.execution.sampling import Sampler
+from pipeproof.execution.twins import find_twins
+from pipeproof.execution.views import Unavailable, View
 from pipeproof.ocl import tree
 from pipeproof.ocl.checker import compile_expression
 from pipeproof.ocl.instances import Instance
@@ -20,10 +22,12 @@ from pipeproof.ocl.model import Class, Model
 from pipeproof.ocl.sql.collections import as_rows
 from pipeproof.ocl.sql.compiler import Compiler
 from pipeproof.ocl.sql.forms import DUCKDB
-from pipeproof.ocl.sql.query import Writer
 from pipeproof.ocl.sql.runner import Runner
+from pipeproof.ocl.sql.shortcuts.aligning import AligningWriter
+from pipeproof.ocl.sql.shortcuts.neighbours import Neighbours
+from pipeproof.ocl.sql.shortcuts.tallies import Tallies
 from pipeproof.ocl.sql.symbolic import Symbolic
-from pipeproof.ocl.sql.terms import NotCompilableError, Stored, TooCostlyError
+from pipeproof.ocl.sql.terms import NotCompilableError, Stored, Term, TooCostlyError
 from pipeproof.ocl.values import TupleValue, Value
 from pipeproof.tables.database import Database, reason_of
 from pipeproof.tables.schema import DataType
@@ -36,6 +40,7 @@ _Answer = TypeVar("_Answer")
 class Question:
     node: tree.Expression
     scope: Mapping[str, Value] = field(default_factory=dict)
+    may_sample: bool = False
 
 
 def ask(subject: Instance, text: str) -> Question:
@@ -55,6 +60,9 @@ class Engine(ABC):
         self.world, self.database = world, database
         self.interpreted: dict[Question, str] = {}
         """The questions that fell to the interpreter, and why."""
+        self.sampler: Sampler | None = None
+        self.sampled: dict[Question, int] = {}
+        """The conditions that were asked of a sample, and its size."""
 
     @abstractmethod
     def values(self, questions: Sequence[Question]) -> list[Value | Unavailable]:
@@ -67,6 +75,12 @@ class Engine(ABC):
     @abstractmethod
     def store(self, question: Question, types: Sequence[DataType]) -> Stored:
         """A sequence of cells, or of tuples of cells, as a relation with `n`, `c0`, `c1`, ..."""
+
+    def meet(self, expected: View, saved: View, names: Sequence[str]) -> None:  # noqa: B027
+        """Told which columns of a saved table should be copies, an engine may find that out at once."""
+
+    def release(self) -> None:  # noqa: B027
+        """Frees what it has stored for itself. Nothing is asked of it afterwards."""
 
     def value(self, question: Question) -> Value:
         [answer] = self.values([question])
@@ -148,7 +162,12 @@ class SqlEngine(Engine):
 
     def _compile(self, question: Question) -> Symbolic:
         with self._compiler.afresh():
-            return self._compiler.evaluate(question.node, question.scope)
+            value = self._compiler.evaluate(question.node, question.scope)
+        if self.sampler and question.may_sample and isinstance(value, Term):
+            counts: list[int] = []
+            value = self.sampler.narrowed(value, counts)
+            self.sampled |= {question: min(counts)} if counts else {}
+        return value
 
     def values(self, questions: Sequence[Question]) -> list[Value | Unavailable]:
         compiled = {}
@@ -191,6 +210,7 @@ class SqlEngine(Engine):
             raise Unavailable(f"the tables are too large for it: {error}") from None
         except (NotCompilableError, self.database.refusal) as error:
             self.interpreted[question] = reason_of(error)
+            self.sampled.pop(question, None)
         try:
             return interpret()
         except Unavailable as reason:
@@ -199,7 +219,15 @@ class SqlEngine(Engine):
 
 class DuckDbEngine(SqlEngine):
     def __init__(self, world: World, database: Database) -> None:
-        super().__init__(world, database, Runner(database, Writer(DUCKDB)), MOST_INTERPRETED_ROWS)
+        writer = AligningWriter(DUCKDB)
+        self._shortcuts = Neighbours(database, writer), Tallies(database, writer)
+        super().__init__(world, database, Runner(database, writer, self._shortcuts), MOST_INTERPRETED_ROWS)
+
+    def meet(self, expected: View, saved: View, names: Sequence[str]) -> None:
+        self.world.twins |= find_twins(self.database, expected, saved, names, decodes=not self.sampler)
+
+    def release(self) -> None:
+        self.database.drop(*(name for shortcut in self._shortcuts for name in shortcut.stored))
 
 
 ENGINES: dict[str, Callable[[World, Database], Engine]] = {

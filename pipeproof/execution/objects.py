@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from pipeproof.execution.views import ColumnView, View
+from pipeproof.execution.views import Cells, ColumnView, View
 from pipeproof.ocl.instances import Instance, InstanceWorld
 from pipeproof.ocl.model import Class, Feature
 from pipeproof.ocl.types import Kind
@@ -51,6 +51,8 @@ class World(InstanceWorld):
     def __init__(self, contracts: Contracts, tables: Mapping[str, View], tolerance: Tolerance) -> None:
         super().__init__()
         self.contracts, self.tables, self.tolerance = contracts, tables, tolerance
+        self.twins: dict[Cells, Cells] = {}
+        """Columns of the step's input, each with the saved column that is known to hold the same cells."""
         self._classes = contracts.model.classes
         self._tables: dict[View, TableObject] = {}
 

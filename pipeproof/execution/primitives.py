@@ -6,7 +6,7 @@ Their OCL bodies say what they mean, and a test holds all three equal.
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -18,7 +18,7 @@ from pipeproof.ocl.model import Class, Operation
 from pipeproof.ocl.sql import logic, summaries, terms
 from pipeproof.ocl.sql.compiler import Compiler, SqlForm
 from pipeproof.ocl.sql.symbolic import Rows, Symbolic, flatten
-from pipeproof.ocl.sql.terms import NotCompilableError, Row, Stored, Term
+from pipeproof.ocl.sql.terms import Cell, Lookup, NotCompilableError, Row, Stored, Term
 from pipeproof.ocl.types import INTEGER, STRING
 from pipeproof.ocl.values import Value, key
 from pipeproof.tables.database import Database
@@ -32,11 +32,22 @@ def _cell(cells: Cells, index: Term) -> Term:
     return terms.cell(cells.relation, cells.column, OCL_TYPES.get(cells.type, STRING), index)
 
 
+def _twin(twins: Mapping[Cells, Cells], cells: Cells, index: Term) -> tuple[Cells, Term]:
+    """The saved column in place of an equal one, so that comparing the two costs nothing."""
+    if cells in twins:
+        return twins[cells], index
+    match index:
+        case Lookup(table=Stored() as origins, value=Cell(column=column), operands=(row,)):
+            if (picked := cells.through(Cells(origins, column, DataType.INTEGER))) in twins:
+                return twins[picked], row
+    return cells, index
+
+
 def _value_form(compiler: Compiler, field: FieldObject, index: Symbolic) -> Symbolic:
     cells = field.column.cells()
     if index is None or field.field.is_blank:
         return None
-    cell = _cell(cells, logic.lift(index))
+    cell = _cell(*_twin(field.table.world.twins, cells, logic.lift(index)))
     return logic.apply(f"{cells.type}Text", STRING, cell) if cells.type.is_temporal else cell
 
 

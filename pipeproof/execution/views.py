@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 from pipeproof.ocl.instances import Instance
-from pipeproof.ocl.sql.terms import Stored
+from pipeproof.ocl.sql.terms import InOrder, Stored
+from pipeproof.tables.encoded import Encoded
 from pipeproof.tables.schema import DataType
 from pipeproof.tables.table import Table
 from pipeproof.transforms.schema import Schema
@@ -51,6 +52,7 @@ class Cells:
     column: str
     type: DataType
     via: Cells | None = None
+    encoded: Encoded | None = field(default=None, compare=False)
 
     def through(self, index: Cells) -> Cells:
         return replace(self, via=self.via.through(index) if self.via else index)
@@ -91,9 +93,11 @@ class View:
 
     @classmethod
     def of_table(cls, name: str, table: Table, schema: Schema) -> View:
-        relation = Stored(table.relation, table.rows)
+        relation = InOrder(table.relation, table.rows, table.behind)
         columns = {
-            column.name: ColumnView.of(Cells(relation, f"c{place}", column.type or DataType.STRING))
+            column.name: ColumnView.of(
+                Cells(relation, f"c{place}", column.type or DataType.STRING, encoded=table.encoded.get(place))
+            )
             for place, column in enumerate(table.columns)
         }
         return cls(name, schema, lambda: relation, columns)

@@ -37,6 +37,8 @@ OFFLINE = {
 sql_text = text_literal
 # This one inlines the layers of a compiled contract, whose text then doubles with each one.
 WITHOUT_SLOW_OPTIMIZER = "SET disabled_optimizers = 'partial_aggregate_pushdown'"
+# Otherwise each query asks the system for fresh pages, which is a quarter of its time.
+_REUSING_MEMORY = "SET block_allocator_memory = '400MB'"
 
 
 def sql_name(name: str) -> str:
@@ -68,8 +70,9 @@ class Database:
             config={**OFFLINE, "temp_directory": str(self.scratch_path("spill"))}
         )
         self.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-        with suppress(duckdb.Error):  # another release may not have it
-            self.execute(WITHOUT_SLOW_OPTIMIZER)
+        for setting in (WITHOUT_SLOW_OPTIMIZER, _REUSING_MEMORY):
+            with suppress(duckdb.Error):  # another release may not have it
+                self.execute(setting)
         if memory_limit is not None:
             self._limit_memory(memory_limit)
 

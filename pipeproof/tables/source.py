@@ -70,10 +70,6 @@ class Source(ABC):
             sums = self.database.fetch(f"SELECT sum((d >> 64)::HUGEINT), count(*) FROM ({digests})")
         return hashlib.sha256(repr((self.names, sums)).encode()).hexdigest()
 
-    def column_digest(self, name: str) -> str | None:
-        """Columns with one digest, asked for alike, hold the same cells. None if only decoding can tell."""
-        return None
-
     def load(self, columns: Sequence[Column] = ()) -> Table:
         """Loads every column: those listed as they ask, and the others with inferred types.
 
@@ -208,7 +204,7 @@ def _without_empty_rows(cells: Cells) -> Cells:
     raw = [f"t{index}" for index in range(len(cells.sql_types))]
     texts = ", ".join(f"{name}::VARCHAR" for name in raw)
     query = f"SELECT {', '.join(raw)} FROM ({cells.query}) WHERE concat({texts}) <> ''"
-    return replace(cells, query=query, is_numbered=False)
+    return replace(cells, query=query, is_numbered=False, scan=None, encoded={})
 
 
 class FileSource(Source):

@@ -2,10 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from pipeproof.tables.database import Database
+from pipeproof.tables.encoded import Encoded
 from pipeproof.tables.schema import Column
+
+
+@dataclass(frozen=True, eq=False)
+class Behind:
+    """The bare scan behind a table's view, in SQL that takes its alias."""
+
+    scan: Callable[[str], str]
+    cell: Callable[[str, str], str]
+    """Also takes the name of a column of the view."""
 
 
 @dataclass
@@ -30,6 +41,9 @@ class Table:
     """Row labels that a writer added, such as pandas' index and KNIME's row ids."""
     conventions: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For each column that needs one, the dialect option under which it was read."""
+    encoded: dict[int, Encoded] = field(default_factory=dict, repr=False)
+    """By its place in `columns`, each column that lies in a file by itself."""
+    behind: Behind | None = field(default=None, repr=False)
     misfit_relations: dict[str, str] = field(default_factory=dict, repr=False)
     storage: list[str] = field(default_factory=list, repr=False)
 

@@ -43,6 +43,10 @@ class Alignment:
             if write.name in survivors
         }
 
+    @property
+    def passed_on(self) -> list[str]:
+        return [name for name in self.expected.schema.names if name not in self.written]
+
     def _survivors(self) -> list[dict[str, str]]:
         """For each link, the name in the step's table of each field that no later link writes or removes."""
         names, found = {name: name for name in self.expected.schema.names}, []

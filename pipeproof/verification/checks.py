@@ -32,7 +32,7 @@ class Check:
     write: Write | None = None
 
     def __post_init__(self) -> None:
-        self.question = Question(self.body, {"self": self.subject})
+        self.question = Question(self.body, {"self": self.subject}, may_sample=True)
 
     @property
     def depends_on_pairing(self) -> bool:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from pipeproof.execution.chain import Chain, Link
+from pipeproof.execution.engines import ask
 from pipeproof.execution.run_tables import Loaded
 from pipeproof.execution.views import Cells, Unavailable, View
 from pipeproof.ocl.values import Value
@@ -18,6 +19,14 @@ from pipeproof.verification.examples import MASK, Offences
 from pipeproof.verification.listing import Listing
 from pipeproof.verification.pairing import Pairing
 from pipeproof.verification.report import Verdict
+
+_LEAST_ROWS_SPARED = 20_000
+_COULD_BE_MOVED = """
+    let due = wrongRows()->collect(j | wanted(j))->select(v | v.isDefined()) in
+    let found = result.known(wrongRows()) in
+    due->size() = found->size()
+    and result.same(result.least(due), result.least(found), 0.0)
+    and result.same(result.greatest(due), result.greatest(found), 0.0)"""
 
 
 @dataclass(frozen=True)
@@ -92,14 +101,16 @@ class Judge:
             )
         except Unavailable:
             return self._ask(saved, by_place)
+        if in_place and len(saved) == 1:
+            self.engine.meet(self.alignment.expected, *saved.values(), self.alignment.passed_on)
         if in_place or not saved:
             checks, answers = self._ask(saved, by_place)
-            pairs = zip(checks, answers, strict=True)
-            if all(
-                answer is True or isinstance(answer, Unavailable)
-                for check, answer in pairs
-                if check.depends_on_pairing
-            ):
+            failed = [
+                check
+                for check, answer in zip(checks, answers, strict=True)
+                if check.depends_on_pairing and answer is not True and not isinstance(answer, Unavailable)
+            ]
+            if not failed or self._is_surely_in_place(saved, failed):
                 return checks, answers
         try:
             pairings = self.alignment.pair(
@@ -108,6 +119,17 @@ class Judge:
         except Unavailable:
             pairings = by_place
         return (checks, answers) if in_place and not any(pairings) else self._ask(saved, pairings)
+
+    def _is_surely_in_place(self, saved: dict[str, View], failed: Sequence[Check]) -> bool:
+        """Spares a large table the search, if most columns match row for row and another's cells are new."""
+        if len(saved) != 1:
+            return False
+        [view] = saved.values()
+        if view.size < _LEAST_ROWS_SPARED or 2 * len(self.chain.world.twins) < len(view.columns):
+            return False
+        subjects = dict.fromkeys(check.subject for check in failed if check.compares_cells)
+        could_be_moved = self.engine.values([ask(subject, _COULD_BE_MOVED) for subject in subjects])
+        return self._checks_order(view) and any(answer is False for answer in could_be_moved)
 
     def _ask(
         self, saved: dict[str, View], pairings: Sequence[Cells | None]
@@ -174,7 +196,7 @@ class Judge:
         if isinstance(answer, Unavailable):
             return replace(verdict, status="skipped", message=str(answer))
         if answer is True:
-            return verdict
+            return replace(verdict, sampled=self.engine.sampled.get(check.question))
         verdict.status, verdict.message, verdict.violations = (
             "warning" if check.only_warns else "failed",
             check.sentence,

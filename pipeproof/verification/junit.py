@@ -7,7 +7,14 @@ from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from pipeproof.verification.report import Report, Verdict
-from pipeproof.verification.text_report import counted, failure_text, printable, sentence_of, summary
+from pipeproof.verification.text_report import (
+    counted,
+    failure_text,
+    printable,
+    sample_text,
+    sentence_of,
+    summary,
+)
 
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -23,7 +30,7 @@ def render_junit(report: Report, strict: bool = False) -> str:
             seen[name] += 1  # CI servers merge cases of one name
             case = _case(suite, name if seen[name] == 1 else f"{name} #{seen[name]}")
             _describe(case, report, verdict, strict)
-    if report.warnings or report.exit_code() == 2:
+    if report.warnings or report.sample or report.exit_code() == 2:
         _describe_run(SubElement(root, "testsuite", name=printable(report.pipeline)), report, strict)
     for element in (*root, root):
         element.set("tests", str(len(element.findall(".//testcase"))))
@@ -67,5 +74,8 @@ def _describe_run(suite: Element, report: Report, strict: bool) -> None:
             SubElement(_case(suite, warning), "failure", message=warning, type="warning")
         else:
             SubElement(_case(suite, warning), "system-out").text = f"Warning: {warning}"
+    if report.sample:
+        case, message = _case(suite, "every row is checked"), sample_text(report)
+        SubElement(case, "failure" if strict else "skipped", message=message)
     if report.exit_code() == 2:
         SubElement(_case(suite, "something is checked"), "error", message=summary(report))

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from dataclasses import field as default
 from typing import Any, Literal
 
+from pipeproof.execution.sampling import CONFIDENCE, bound
+
 FORMAT = 1
 Status = Literal["passed", "failed", "warning", "skipped"]
 Example = dict[str, Any]
@@ -39,6 +41,8 @@ class Verdict:
     ocl: str | None = None
     interpreted: str | None = None
     """Why it was not compiled to SQL."""
+    sampled: int | None = None
+    """It held on a sample of this many rows."""
 
     def as_json(self) -> dict[str, Any]:
         always = (
@@ -52,7 +56,7 @@ class Verdict:
             "violations",
             "examples",
         )
-        details = ("target", "table", "message", "cause", "suspects", "interpreted")
+        details = ("target", "table", "message", "cause", "suspects", "interpreted", "sampled")
         entry = {
             key: getattr(self, key) for key in (*always, *details) if key in always or getattr(self, key)
         }
@@ -103,6 +107,7 @@ class Report:
     """About the run as a whole, such as a file that is no table of the model."""
     run: dict[str, Any] | None = None
     """What `run.json` says."""
+    sample_seed: int | None = None
 
     @property
     def conditions(self) -> list[Verdict]:
@@ -126,7 +131,15 @@ class Report:
 
     @property
     def complete(self) -> bool:
-        return not self.having("skipped")
+        return not self.having("skipped") and self.sample is None
+
+    @property
+    def sample(self) -> dict[str, Any] | None:
+        """The smallest sample that a condition saw, and the share of rows that may still break it."""
+        rows = min((each.sampled for each in self.conditions if each.sampled), default=None)
+        if rows is None:
+            return None
+        return {"rows": rows, "seed": self.sample_seed, "bound": bound(rows), "confidence": CONFIDENCE}
 
     def exit_code(self, strict: bool = False) -> int:
         if not self.failures and not self.checked_steps:
@@ -143,6 +156,7 @@ class Report:
             "format": FORMAT,
             "passed": self.passed,
             "complete": self.complete,
+            "sample": self.sample,
             "pipeline": self.pipeline,
             "engine": self.engine,
             "model": {"source": self.model, "fingerprint": self.model_fingerprint},

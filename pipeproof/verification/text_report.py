@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import ROUND_CEILING, Context
 from itertools import groupby
 
 from pipeproof.verification.report import Example, Report, StepReport, Verdict
@@ -39,8 +40,25 @@ def summary(report: Report) -> str:
     parts = [f"{tally['failed']:,} failed"] * bool(tally["failed"]) + [f"{tally['passed']:,} passed"]
     parts += [counted(tally["warning"], "warning")] * bool(tally["warning"])
     parts += [f"{tally['skipped']:,} skipped"] * bool(tally["skipped"])
-    outcome = "FAILED" if report.failures else "PASSED" if report.passed else "NOTHING CHECKED"
-    return f"{outcome}: {steps}. Conditions: {', '.join(parts)}."
+    bound = sample_text(report)
+    return f"{_outcome(report)}: {steps}. Conditions: {', '.join(parts)}.{bound and ' '}{bound}"
+
+
+def _outcome(report: Report) -> str:
+    if not report.passed:
+        return "FAILED" if report.failures else "NOTHING CHECKED"
+    return "NO FAULT IN THE SAMPLE" if report.sample else "PASSED"
+
+
+def sample_text(report: Report) -> str:
+    if not (sample := report.sample):
+        return ""
+    conditions = counted(sum(bool(each.sampled) for each in report.conditions), "condition")
+    percent = Context(prec=2, rounding=ROUND_CEILING).create_decimal(100 * sample["bound"]).normalize()
+    return (
+        f"{conditions} saw only {counted(sample['rows'], 'random row')} (seed {sample['seed']}): for each, "
+        f"at most {percent:f}% of rows violate, at {sample['confidence']:.0%} confidence."
+    )
 
 
 def example_columns(examples: Sequence[Example]) -> list[dict[str, object]]:
@@ -211,6 +229,7 @@ def what_it_does(step: StepReport) -> str:
 def _tally(verdicts: Sequence[Verdict]) -> tuple[str, str]:
     for status, mark in _MARKS.items():
         if count := sum(verdict.status == status for verdict in verdicts):
+            mark = "sample ok" if status == "passed" and any(each.sampled for each in verdicts) else mark
             return mark if count == len(verdicts) else f"{mark} {count}/{len(verdicts)}", _COLOURS[status]
     return "-", ""
 

@@ -14,6 +14,7 @@ from pipeproof.execution.chain import Chain, Link
 from pipeproof.execution.engines import Engine, engine_named
 from pipeproof.execution.objects import World
 from pipeproof.execution.run_tables import Loaded, RunTables
+from pipeproof.execution.sampling import Sample, Sampler
 from pipeproof.execution.views import Unavailable, View
 from pipeproof.files import read_bytes, read_text
 from pipeproof.tables.database import Database
@@ -24,6 +25,7 @@ from pipeproof.transforms.definition import Rows
 from pipeproof.transforms.plan import Plan, Step, tables_read
 from pipeproof.transforms.schema import Deferred
 from pipeproof.verification.judge import Judge, Observer, misfit_verdicts
+from pipeproof.verification.lifetimes import Lifetimes
 from pipeproof.verification.padding import unpadded_input, unpadded_result
 from pipeproof.verification.pairing import Pairing
 from pipeproof.verification.report import Report, StepReport, TableInfo, Verdict
@@ -47,6 +49,7 @@ class Options:
     engine: str = "duckdb"
     examples: int = 5
     memory_limit: str | None = None
+    sample: Sample | None = None
     dialects: Mapping[str | None, Dialect] = field(default_factory=dict)
     fingerprints: bool = False
     observers: Sequence[Observer] = ()
@@ -69,6 +72,7 @@ def verify(
         for step in plan.steps:
             options.on_step(step)
             verifier.verify_step(step)
+            verifier.release(step)
         return verifier.report
 
 
@@ -93,10 +97,13 @@ class Verifier:
         self.views: dict[str, View] = {}
         self.unsaved: dict[str, list[str]] = {}  # for a computed table, the steps since the last saved one
         self.has_deviated = False
+        self._sampler = options.sample and Sampler(tables.database, options.sample)
+        self._lifetimes = Lifetimes(self.plan)
         self.judge: Judge | None = None
         """That of the latest step, unless it was passed over."""
         path = self.plan.document.path
         self.report = Report(self.plan.name, options.engine, str(path) if path else None)
+        self.report.sample_seed = options.sample and options.sample.seed
         if options.fingerprints and path and path.is_file():
             self.report.model_fingerprint = hashlib.sha256(read_bytes(path)).hexdigest()
         self.report.warnings += [f"{stray.name} is no table of the model" for stray in tables.strays]
@@ -139,7 +146,16 @@ class Verifier:
 
     def _chain(self, step: Step) -> Chain:
         world = World(self.plan.contracts, dict(self.views), step.judging.tolerance)
-        return Chain(step, self.make_engine(world, self.tables.database))
+        engine = self.make_engine(world, self.tables.database)
+        engine.sampler = self._sampler
+        return Chain(step, engine)
+
+    def release(self, step: Step) -> None:
+        """Frees what no later step needs."""
+        is_saved = not any(name in self.unsaved for name in step.tables)
+        self._lifetimes.end(step, is_saved=is_saved)
+        if is_saved and self.judge:
+            self.judge.engine.release()
 
     def _drop_padding(self, step: Step) -> None:
         """The first step that reads an input shows whether its empty rows are data."""
@@ -232,6 +248,7 @@ class Verifier:
             self.has_deviated = True
             loaded = self.tables.reload_as_it_is(loaded)
         self.views[name] = loaded.view
+        self._lifetimes.hold(name, loaded.table)
 
 
 def _reason_for(problem: Exception, input: View) -> str:

@@ -192,23 +192,25 @@ def test_damage_inside_a_parquet_file_is_the_files_fault(load, tmp_path, compres
             assert load(path).rows
 
 
-def test_column_digests_tell_which_parquet_columns_need_no_decoding(database, tmp_path):
-    def digests(name, **columns):
+def test_equal_bytes_tell_which_parquet_columns_need_no_decoding(database, tmp_path):
+    def encoded(name, asked=(), **columns):
         pq.write_table(pa.table(columns), tmp_path / name, row_group_size=40)
-        source = open_source(database, tmp_path / name)
-        return {column: source.column_digest(column) for column in columns}
+        table = open_source(database, tmp_path / name).load(asked)
+        return {name: table.encoded.get(place) for place, name in enumerate(table.names)}
 
     cells = list(range(100))
-    before = digests("a", x=cells, y=cells, z=cells)
-    after = digests(
+    before = encoded("a", x=cells, y=cells, z=cells, marked=cells)
+    after = encoded(
         "b",
+        [Column("marked", missing=("7",))],
         nested=[{"a": 1, "b": 2}] * 100,
         x=cells,
         y=[*cells[:50], 51, 50, *cells[52:]],
         z=pa.array(cells, pa.timestamp("us")),
+        marked=cells,
     )
     assert after["nested"] is None
-    assert [before[name] == after[name] for name in "xyz"] == [True, False, False]
+    assert [name for name in before if before[name].equals(after[name])] == ["x"]
 
 
 def test_pandas_objects_are_judged_by_all_their_cells(load):

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 @dialect_option
 @options.verify_engine_option
 @options.master_option
-@click.option("--strict", is_flag=True, help="Also fail on warnings and on skipped conditions.")
+@click.option("--strict", is_flag=True, help="Also fail on warnings, and on skipped or sampled conditions.")
 @click.option(
     "--examples",
     type=click.IntRange(0, 10**9),
@@ -30,6 +30,10 @@ if TYPE_CHECKING:
     help="Rows shown for a failure.",
 )
 @click.option("--memory-limit", metavar="SIZE", help="Spill to disk beyond this size, such as 2GB.")
+@click.option(
+    "--sample", metavar="SIZE", help="Ask row-by-row conditions of a random sample only, such as 10000 or 1%."
+)
+@click.option("--seed", type=int, default=0, show_default=True, help="Decides which rows --sample takes.")
 @click.option("--failures", type=options.PATH, metavar="DIR", help="Save every violating row in this folder.")
 @click.option(
     "--format",
@@ -48,6 +52,8 @@ def command(
     strict: bool,
     examples: int,
     memory_limit: str | None,
+    sample: str | None,
+    seed: int,
     failures: Path | None,
     format: Format | None,
     output: Path | None,
@@ -58,6 +64,7 @@ def command(
     """
     from pipeproof.api.result import Result, format_for
     from pipeproof.api.verifying import verify_and_save
+    from pipeproof.execution.sampling import Sample
     from pipeproof.verification import text_report
     from pipeproof.verification.html.distributions import Distributions
     from pipeproof.verification.progress import progress
@@ -71,6 +78,7 @@ def command(
             engine=engine,
             examples=examples,
             memory_limit=memory_limit,
+            sample=None if sample is None else Sample.of(sample, seed),
             dialects=parse_dialects(dialects),
             fingerprints=format in ("json", "html"),
             observers=[distributions.on_failure] if format == "html" else [],

@@ -178,6 +178,7 @@ DUCKDB = Forms(
         "joinWith": "string_agg({0}, {2} ORDER BY {1})",
         # Windows
         "rowNumber": "row_number() OVER ({partition}ORDER BY {ascending})",
+        "runningSum": "sum({0}) OVER ({partition}ORDER BY {ascending} ROWS UNBOUNDED PRECEDING)",
         "rank": "rank() OVER ({partition}ORDER BY {ascending})",
         "previous": f"last_value({{0}} IGNORE NULLS) OVER ({{partition}}ORDER BY {{ascending}} {_BEFORE})",
         "next": f"last_value({{0}} IGNORE NULLS) OVER ({{partition}}ORDER BY {{descending}} {_BEFORE})",

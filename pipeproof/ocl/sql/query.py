@@ -89,6 +89,14 @@ class Writer:
         ]
         return self.select(items, source, *clauses)
 
+    def aligns(self, term: Term) -> bool:
+        """Whether the term is a cell of another table that `beside` can read without a join."""
+        return False
+
+    def beside(self, table: Relation, columns: Iterable[str], lookups: Mapping[str, Lookup]) -> str:
+        """The table with these of its columns, and with those of others that are aligned with it."""
+        raise NotImplementedError
+
     def relation(self, table: Relation) -> str:
         if isinstance(table, Stored):
             return table.name
@@ -178,9 +186,13 @@ class _Scan:
         self._names: dict[Term, str] = {}
         for term in terms:
             self._count(term, 1)
+        aligned = {writer.new_name(): t for t in self._uses if isinstance(t, Lookup) and writer.aligns(t)}
+        rows = writer.beside(table, self._columns, aligned) if aligned else writer.relation(table)
+        for name, term in aligned.items():
+            self._names[term], self._levels[term], self._columns[name] = name, 0, None
         for term in terms:
             self._place(term)
-        self.source = [writer.relation(table), *(f"CROSS JOIN {writer.relation(t)}" for t in self._holders)]
+        self.source = [rows, *(f"CROSS JOIN {writer.relation(t)}" for t in self._holders)]
         for level in sorted(self._layers):
             kept = writer.carried(self._columns) if level == 1 else "*"
             self.source = [writer.subquery(self._layer(self._layers[level], kept))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol
 
 from pipeproof.ocl.sql import summaries
@@ -24,6 +24,8 @@ from pipeproof.ocl.values import Value, make_collection
 
 _Node = Term | Relation | Selection
 _ONE_ROW = Counting(1)
+Shortcut = Callable[[Sequence[Term]], Sequence[Term]]
+"""Gives terms with the same values that cost less."""
 
 
 class Connection(Protocol):
@@ -35,9 +37,10 @@ class Connection(Protocol):
 class Runner:
     """Remembers what it has computed, so counting the rows that broke a condition costs no second scan."""
 
-    def __init__(self, connection: Connection, writer: Writer) -> None:
+    def __init__(self, connection: Connection, writer: Writer, shortcuts: Sequence[Shortcut] = ()) -> None:
         self._connection = connection
         self._writer = writer
+        self._shortcuts = shortcuts
 
     def values(self, values: Sequence[Symbolic]) -> list[Value]:
         flat = [flatten(value) for value in values if not isinstance(value, Rows | Choice)]
@@ -58,25 +61,37 @@ class Runner:
         if not isinstance(value, Rows):
             return self.values([value])[0]
         selection, rebuild = summaries.selection(value)
-        self._prepare([selection])
+        selection = self._prepared(selection)
         sql = self._writer.ordered(selection, [f"c{place}" for place in range(len(selection.values))])
         found = self._connection.fetch(sql if limit is None else f"{sql} LIMIT {limit}")
         return make_collection(value.kind, [rebuild(iter(row)) for row in found])
 
     def table_sql(self, rows: Rows) -> str:
         """A query for the rows' elements, numbered, with a column `c0`, `c1`, ... for each part."""
-        selection, _ = summaries.selection(rows)
-        self._prepare([selection])
+        selection = self._prepared(summaries.selection(rows)[0])
         return self._writer.numbered(selection, [f"c{place}" for place in range(len(selection.values))])
 
-    def _scalars(self, terms: Sequence[Term]) -> dict[Term, Value]:
+    def _cheaper(self, terms: Sequence[Term]) -> Sequence[Term]:
+        for shortcut in self._shortcuts:
+            terms = shortcut(terms)
+        return terms
+
+    def _prepared(self, selection: Selection) -> Selection:
+        guard, *rest = self._cheaper([selection.guard, *selection.order, *selection.values])
+        keys = len(selection.order)
+        selection = Selection(selection.table, guard, tuple(rest[:keys]), tuple(rest[keys:]))
+        self._prepare([selection])
+        return selection
+
+    def _scalars(self, asked: Sequence[Term]) -> dict[Term, Value]:
+        terms = self._cheaper(asked)
         self._prepare(terms)
         known = {term: self._writer.values[term] for term in terms if term in self._writer.values}
         known |= {term: term.value for term in terms if isinstance(term, Constant)}
         if rest := [term for term in dict.fromkeys(terms) if term not in known]:
             sql = self._writer.project(_ONE_ROW, {f"c{place}": term for place, term in enumerate(rest)})
             known.update(zip(rest, self._connection.fetch(sql)[0], strict=True))
-        return known
+        return {original: known[term] for original, term in zip(asked, terms, strict=True)}
 
     def _prepare(self, nodes: Iterable[_Node]) -> None:
         for stage in self._stages(nodes):

@@ -25,7 +25,7 @@ from pipeproof.ocl.sql.terms import (
     close,
     substitute,
 )
-from pipeproof.ocl.types import BOOLEAN, INTEGER, REAL, VOID, Kind
+from pipeproof.ocl.types import BOOLEAN, INTEGER, REAL, STRING, VOID, Kind
 
 MOST_PAIRS = 50_000_000
 
@@ -188,6 +188,10 @@ def pick(rows: Rows, form: str = "min") -> Symbolic:
     """The first element, or with `max` the last."""
     row = rows.table.fresh_row()
     guard, order = rows.guard(row), rows.order(row)
+    if order == (rows.element(row), row) and order[0].type in (INTEGER, STRING):  # no need to sort them all
+        extreme = summarize(form, row, guard, order[0])
+        gaps = _count(row, all_of(guard, logic.is_null(order[0]))) if form == "min" else lift(0)
+        return choose([(logic.same(gaps, lift(0)), extreme)])  # undefined sorts first
     rank = row if order == (row,) else position(rows, row)
     return _select_one(rows, row, guard, lambda term: summarize(f"{form}By", row, guard, term, rank))
 

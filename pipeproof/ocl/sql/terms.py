@@ -6,10 +6,10 @@ Equal terms are one object, so conditions that ask the same thing share the work
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 from pipeproof.ocl.types import INTEGER, Primitive
@@ -53,6 +53,22 @@ class Relation(metaclass=_Interned):
 class Stored(Relation):
     name: str
     size: int | None
+
+
+class Storage(Protocol):
+    """What lies behind a view."""
+
+    def scan(self, alias: str) -> str: ...
+
+    def cell(self, alias: str, column: str) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class InOrder(Stored):
+    """A scan gives its rows in the order of their numbers, so two of one size can be read side by side."""
+
+    size: int
+    storage: Storage | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,3 +218,29 @@ def close(term: Term, row: Row) -> Term:
     if not term.rows <= {row}:
         raise NotCompilableError("it relates more rows at once than SQL can")
     return substitute(term, {row: row.table.row})
+
+
+def walk(terms: Iterable[Term]) -> Iterator[Term]:
+    """Each term once, with those inside summaries and lookups."""
+    seen: set[Term] = set()
+    waiting = list(terms)
+    while waiting:
+        if (term := waiting.pop()) not in seen:
+            seen.add(term)
+            yield term
+            waiting += term.operands
+            if isinstance(term, Summary):
+                waiting += (*term.keys, term.guard, *term.arguments)
+            elif isinstance(term, Lookup):
+                waiting.append(term.value)
+
+
+def map_parts(term: Term, visit: Callable[[Term], Term]) -> Term:
+    """The term with `visit` applied to its operands, and to the closed terms that it holds."""
+    operands = tuple(map(visit, term.operands))
+    if isinstance(term, Summary):
+        keys, arguments = tuple(map(visit, term.keys)), tuple(map(visit, term.arguments))
+        return Summary(term.type, operands, term.table, keys, visit(term.guard), term.form, arguments)
+    if isinstance(term, Lookup):
+        return Lookup(term.type, operands, term.table, visit(term.value))
+    return term if operands == term.operands else term.with_operands(operands)

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from pipeproof.tables.database import sql_path
+from pipeproof.tables.encoded import Chunk, Encoded
 from pipeproof.tables.limits import MAX_NESTING
 from pipeproof.tables.loading.loader import UNTYPED, Cells
 from pipeproof.tables.source import FileSource, Header
-
-_BLOCK = 1 << 20
 
 
 def scan_parquet(path: Path, options: str = "") -> str:
@@ -33,20 +31,6 @@ class _Field:
 
 
 class ParquetSource(FileSource):
-    def column_digest(self, name: str) -> str | None:
-        names = self.all_names[: len(self._fields)]
-        field = self._fields[names.index(name)] if name in names else None
-        if field is None or field.leaf is None:
-            return None
-        digest = hashlib.sha256(repr(field.description).encode())
-        with self._reading(), self.path.open("rb") as file:
-            for start, size, *description in self._chunks.get(field.leaf, []):
-                digest.update(repr((size, description)).encode())
-                file.seek(start)
-                for offset in range(0, size, _BLOCK):
-                    digest.update(file.read(min(_BLOCK, size - offset)))
-        return digest.hexdigest()
-
     def portable_cells(self) -> Cells | None:
         return self._read_cells()
 
@@ -75,7 +59,17 @@ class ParquetSource(FileSource):
         else:
             rows = self._scan(", file_row_number = true")
         query = f"SELECT place + 1 AS n, {', '.join(cells)} FROM {rows} AS file({', '.join(raw)}, place)"
-        return Cells(query, sql_types, is_numbered=True)
+        encoded = {
+            index: Encoded(
+                self.path, (sql_types[index], *field.description), partial(self._chunks_of, field.leaf)
+            )
+            for index, field in enumerate(self._fields)
+            if field.leaf is not None
+        }
+        return Cells(query, sql_types, is_numbered=True, scan=rows if cells == raw else None, encoded=encoded)
+
+    def _chunks_of(self, leaf: int) -> list[Chunk]:
+        return self._chunks.get(leaf, [])
 
     def _scan(self, options: str = "") -> str:
         return scan_parquet(self.path, options)
@@ -104,16 +98,16 @@ class ParquetSource(FileSource):
         return fields
 
     @cached_property
-    def _chunks(self) -> dict[int, list[list[Any]]]:
+    def _chunks(self) -> dict[int, list[Chunk]]:
         """For each leaf, where its chunks lie and how they are to be decoded."""
         rows = self.database.fetch(
             f"""SELECT column_id, least(nullif(dictionary_page_offset, 0), data_page_offset),
                 total_compressed_size, compression, num_values, row_group_num_rows
             FROM parquet_metadata({sql_path(self.path)}) ORDER BY row_group_id"""
         )
-        chunks: dict[int, list[list[Any]]] = {}
-        for leaf, *chunk in rows:
-            chunks.setdefault(leaf, []).append(chunk)
+        chunks: dict[int, list[Chunk]] = {}
+        for leaf, start, size, *description in rows:
+            chunks.setdefault(leaf, []).append(Chunk(start, size, tuple(description)))
         return chunks
 
     @cached_property

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import duckdb
 
 from pipeproof.errors import PipeproofError, Position, did_you_mean
 from pipeproof.tables.database import SQL_TYPES, Database, sql_text
 from pipeproof.tables.dialect import Dialect
+from pipeproof.tables.encoded import Encoded
 from pipeproof.tables.loading.text import Reading, TextColumn, evidence_of, notes_on, sql_list
 from pipeproof.tables.loading.typed import conversion_of, may_be_wide, natural_type, text_sql
 from pipeproof.tables.schema import Column, DataType
-from pipeproof.tables.table import Table
+from pipeproof.tables.table import Behind, Table
 
 UNTYPED = "UNTYPED"
 """In place of a SQL type: text, from a format that does not say what it stands for."""
@@ -37,6 +38,10 @@ class Cells:
     """Whether a point might well stand between thousands."""
     parts: Sequence[str] = ()
     """For several files, the queries whose union is `query`."""
+    scan: str | None = None
+    """If `query` is no more than this scan, with a last column that numbers the rows from 0."""
+    encoded: Mapping[int, Encoded] = field(default_factory=dict)
+    """The columns that lie in the file by themselves."""
 
 
 @dataclass(eq=False)
@@ -52,10 +57,11 @@ class _Slot:
     reading: Reading | None = None
     is_wide: bool = False
     is_blank: bool = False
+    qualifier: str = ""
 
     @property
     def raw(self) -> str:
-        return f"t{self.index}"
+        return f"{self.qualifier}t{self.index}"
 
     @property
     def raw_text(self) -> str:
@@ -72,6 +78,11 @@ class _Slot:
         if self.reading and self.reading.spelling:
             return self.reading.spelling.sql_type
         return "HUGEINT" if self.is_wide else SQL_TYPES[self.type]
+
+    def read_from(self, qualifier: str, index: int) -> str:
+        """The cell's final value, where the source has this name for it."""
+        moved = replace(self, qualifier=qualifier, index=index)
+        return moved.value_sql(moved.converted_sql())
 
     def cell_sql(self) -> str:
         """The cell, or NULL if it is missing."""
@@ -153,6 +164,8 @@ class Loader:
             if slot.alias.startswith("h"):
                 table.hidden.append(column)
             else:
+                if encoded := self._cells.encoded.get(slot.index):
+                    table.encoded[len(table.columns)] = replace(encoded, conversion=slot.read_from("", 0))
                 table.columns.append(column)
                 table.sql_types.append(slot.sql_type)
                 if slot.reading and slot.reading.spelling and slot.reading.spelling.convention:
@@ -184,6 +197,16 @@ class Loader:
         )
         self._table.relation = self._database.view(f"SELECT n, {values} FROM {source}")
         [(self._table.rows,)] = self._database.fetch(f"SELECT count(*) FROM {source}")
+        if scan := self._cells.scan:
+            slots, raw = {slot.alias: slot for slot in self._slots}, ", ".join(s.raw for s in self._slots)
+            self._table.behind = Behind(
+                lambda side: f"{scan} AS {side}({raw}, place)",
+                lambda side, name: (
+                    slots[name].read_from(f"{side}.", slots[name].index)
+                    if name != "n"
+                    else f"{side}.place + 1"
+                ),
+            )
 
     def _store(self) -> None:
         """Stores the table as its sample suggests, then mends the columns that turn out otherwise."""
@@ -195,6 +218,10 @@ class Loader:
         self._table.storage.append(stored)
         # Numbering by rowid lets all threads read the file, which row_number() would not.
         self._table.relation = self._database.view(f"SELECT rowid + 1 AS n, {aliases} FROM {stored}")
+        self._table.behind = Behind(
+            lambda side: f"{stored} AS {side}",
+            lambda side, name: f"{side}.{name}" if name != "n" else f"{side}.rowid + 1",
+        )
 
     def _guess(self) -> None:
         for slot in self._slots:

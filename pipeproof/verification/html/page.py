@@ -162,6 +162,7 @@ def templates() -> jinja2.Environment:
         "lines": _lines,
         "number": "{:,}".format,
         "place": text_report.place_of,
+        "sample_text": text_report.sample_text,
         "plain": _plain,
         "sentence": text_report.sentence_of,
     }
