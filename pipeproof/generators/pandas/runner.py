@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from pipeproof.tables.database import Database
 from pipeproof.tables.schema import DataType
 from pipeproof.tables.writing import to_pandas, write_table
 from pipeproof.transforms import flow
+from pipeproof.transforms.library.custom.imports import importing_from
 from pipeproof.transforms.plan import Step, tables_read
 from pipeproof.transforms.schema import Schema
 
@@ -27,7 +28,7 @@ from pipeproof.transforms.schema import Schema
 def run_pandas(tables: RunTables, folder: Path, suffix: str, note: Callable[[str], None]) -> list[str]:
     """Writes the table of each step that can be computed, and returns their names."""
     runner, written = Runner(tables, note, keeps_empty_text=suffix == ".parquet"), []
-    with _importing_from(tables.plan.document.folder), redirect_stdout(sys.stderr):
+    with importing_from(tables.plan.document.folder), redirect_stdout(sys.stderr):
         for step in tables.plan.steps:
             for name in runner.run(step):
                 write_frame(
@@ -167,14 +168,3 @@ def write_frame(database: Database, frame: Any, schema: Schema, path: Path) -> N
     database.connection.register(view, plain)
     write_table(database, f"SELECT {', '.join(cells)} FROM {view}", schema.names, path)
     database.connection.unregister(view)
-
-
-@contextmanager
-def _importing_from(folder: Path) -> Iterator[None]:
-    """A custom step's module lies beside the model, in the working directory, or among the packages."""
-    before = list(sys.path)
-    sys.path += [str(folder.resolve()), str(Path.cwd())]
-    try:
-        yield
-    finally:
-        sys.path[:] = before

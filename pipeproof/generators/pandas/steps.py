@@ -27,7 +27,7 @@ from pipeproof.transforms.schema import Deferred, Schema
 
 TEMPLATE = "pandas.py.jinja"
 _FIELD = Code("field")
-_SUBJECTS = ("field", "derived", "function", "with", "columns", "by", "into")
+_SUBJECTS = ("field", "derived", "function", "pipe", "with", "columns", "by", "into")
 
 
 class Unimplemented(Exception):
