@@ -1,4 +1,4 @@
-"""The knowledge base: what each call does to columns and to rows. It drives the static and the traced side."""
+"""The knowledge base: what each call does to columns and to rows. It drives both analyses."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 
 from pipeproof.lineage.knowledge.entries import Entry
-from pipeproof.lineage.knowledge.reading import read_entries
 
 __all__ = ["Entry", "Knowledge", "load_knowledge"]
 
@@ -51,7 +50,7 @@ class Knowledge:
         return None
 
     def of_estimator(self, estimator: object) -> Entry | None:
-        """The entry of a live object's class. A model's subclass is a model; of other subclasses nothing is known."""
+        """For a live object's class. A model's subclass is a model; other subclasses are unknown."""
         for cls in type(estimator).__mro__:
             entry = self.of_callable(cls)
             if entry and entry.kind:
@@ -77,12 +76,18 @@ class Knowledge:
             yield "splitter" if entry.kind == "splitter" else "estimator"
 
 
+def _read(paths: Iterable[Path]) -> tuple[Entry, ...]:
+    # A traced script is handed the entries, and should not pay for importing the YAML reader.
+    from pipeproof.lineage.knowledge.reading import read_entries
+
+    return tuple(entry for path in paths for entry in read_entries(path))
+
+
 @cache
 def _built_in() -> tuple[Entry, ...]:
-    files = sorted(Path(__file__).parent.glob("*.yaml"))
-    return tuple(entry for path in files for entry in read_entries(path))
+    return _read(sorted(Path(__file__).parent.glob("*.yaml")))
 
 
 def load_knowledge(extra: Iterable[Path] = ()) -> Knowledge:
     """What is built in, and then the user's files, whose entries replace those of the same name."""
-    return Knowledge([*_built_in(), *(entry for path in extra for entry in read_entries(path))])
+    return Knowledge([*_built_in(), *_read(extra)])
