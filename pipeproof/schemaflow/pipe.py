@@ -74,7 +74,7 @@ class Pipe:
     @property
     def check_requirements(self) -> _Listed:
         """The packages that are absent, among its own and those of its types."""
-        needs = [(type(self), package) for package in sorted(self.requirements)]
+        needs: list[tuple[type, str]] = [(type(self), package) for package in sorted(self.requirements)]
         needs += [(type(each), package) for each in self._types() for package in sorted(each.requirements)]
         return _Listed(
             MissingRequirement(*need) for need in dict.fromkeys(needs) if not is_installed(need[1])
