@@ -23,8 +23,9 @@ from pipeproof.usefiles.syntax import parse_invariants, parse_model
 MAX_IMPORT_DEPTH = 100
 
 
-def load_model(path: Path, warn: Warn = ignore) -> UseModel:
-    return _Library(warn).load(path)
+def load_model(path: Path, warn: Warn = ignore, declarations: type[Declarations] = Declarations) -> UseModel:
+    """A subclass of `Declarations` can add type names, or check expressions in another dialect."""
+    return _Library(warn, declarations).load(path)
 
 
 def read_model(text: str, path: Path = Path("model.use"), warn: Warn = ignore) -> UseModel:
@@ -53,8 +54,8 @@ def load_invariants(path: Path, model: UseModel, warn: Warn = ignore) -> list[In
 class _Library:
     """A model and those that it imports. A file that is reached in two ways is read once."""
 
-    def __init__(self, warn: Warn) -> None:
-        self._warn = warn
+    def __init__(self, warn: Warn, declarations: type[Declarations] = Declarations) -> None:
+        self._warn, self._declarations = warn, declarations
         self._models: dict[Path, UseModel] = {}
         self._reading: list[Path] = []
 
@@ -68,7 +69,7 @@ class _Library:
         syntax = parse_model(text, Position(str(path)))
         name = next(each for each in syntax.tree.children if isinstance(each, Token))
         nodes = [each for each in syntax.tree.children if each is not name]
-        declarations = Declarations(syntax.source, UseModel(str(name)), self._warn)
+        declarations = self._declarations(syntax.source, UseModel(str(name)), self._warn)
         self._reading.append(path.resolve())
         for node in _of_kind(nodes, "import"):
             *names, target = node.children

@@ -13,6 +13,7 @@ from pipeproof.streams.libraries.python._runtime import avro_format, json_format
 from pipeproof.streams.libraries.python._runtime.errors import RecordError, Violation
 from pipeproof.streams.libraries.python._runtime.records import Model
 from pipeproof.streams.libraries.python._runtime.values import Plain
+from pipeproof.streams.libraries.python.quick import DOUBTS, quick_source
 from pipeproof.streams.records import RecordModel, avro_schema
 
 __all__ = ["FORMATS", "Codec", "RecordError", "Violation"]
@@ -21,12 +22,12 @@ FORMATS = ("json", "avro")
 
 
 @lru_cache(maxsize=64)
-def _compiled(model: RecordModel) -> Model:
-    source = python.model_source(python.python_outline(model, "0.0.0"))
+def _module(model: RecordModel) -> dict[str, Any]:
+    library = python.python_outline(model, "0.0.0")
+    source = python.model_source(library) + (quick_source(library) or "SOUND = AS_JSON = None")
     module: dict[str, Any] = {"__name__": f"{python.__name__}._model", "__package__": python.__name__}
     exec(compile(source, "<record model>", "exec"), module)
-    compiled: Model = module["MODEL"]
-    return compiled
+    return module
 
 
 def _json(plain: Plain) -> bytes:
@@ -42,22 +43,39 @@ class Codec:
     def __init__(self, model: RecordModel, format: str = "json", writer: RecordModel | None = None) -> None:
         if format not in FORMATS:
             raise PipeproofError(f"there is no format {format!r}", hint=f"There are: {', '.join(FORMATS)}.")
-        compiled = _compiled(model)
+        module = _module(model)
+        compiled: Model = module["MODEL"]
         self._root, self._plain, self._violations = model.root, compiled.plain, compiled.violations
         self._write: Callable[[Plain], bytes] = _json
         self._read: Callable[[bytes], Any] = json_format.read
+        self._sound, self._as_json = module["SOUND"], module["AS_JSON"]
         if format == "avro":
             schema = json.dumps(avro_schema(writer)) if writer else compiled.avro_schema
             self._write, self._read = compiled.avro, lambda data: avro_format.read(data, schema)
+            self._sound = self._as_json = None
+        if model.contract:  # its bytes hold more than it reads
+            self._sound = None
 
     def pack(self, record: Any) -> tuple[bytes, list[Violation]]:
         """A record that breaks a rule is given as JSON, as Avro may have no way to write it."""
+        if self._as_json:
+            try:
+                return self._as_json(record).encode(), []
+            except DOUBTS:
+                pass
         plain = self._plain(record, self._root, True)
         violations = self._violations(plain, self._root)
         return _json(plain) if violations else self._write(plain), violations
 
     def unpack(self, data: bytes) -> tuple[Plain, list[Violation]]:
-        plain = self._plain(self._read(data), self._root, False)
+        given = self._read(data)
+        if self._sound:
+            try:
+                self._sound(given)
+                return given, []
+            except DOUBTS:
+                pass
+        plain = self._plain(given, self._root, False)
         return plain, self._violations(plain, self._root)
 
     def encode(self, record: Any) -> bytes:

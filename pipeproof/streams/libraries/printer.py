@@ -165,8 +165,9 @@ class RulePrinter(Printer):
         return target.string(value.name if isinstance(value, EnumValue) else value)
 
     def _feature(self, node: tree.FeatureRead) -> str:
-        text = self._strict("logic.read", self._text(node.source), self.literal(node.feature.name))
         attribute = attribute_at(self.model, node)
+        operands = self._text(node.source), self.literal(node.feature.name)
+        text = self._strict("logic.read" if attribute else "logic.holder", *operands)
         if attribute is None:
             self.needs_links = True
             return text

@@ -24,7 +24,7 @@ from pipeproof.streams.records.model import Attribute, Enumeration, Rule
 from pipeproof.usefiles import model as use
 from pipeproof.usefiles.checker import UseChecker, Warn
 from pipeproof.usefiles.declarations import Declarations
-from pipeproof.usefiles.reader import _ModelReader
+from pipeproof.usefiles.reader import load_model
 from pipeproof.usefiles.syntax import parse_model
 
 _TIMES = {"Date": "date", "DateTime": "dateTime", "Timestamp": "dateTime", "Time": "time"}
@@ -48,11 +48,7 @@ _MULTIPLICITY = re.compile(r"(?:([0-9]{1,9})\.\.)?([0-9]{1,9}|\*)")
 
 
 def read_use(path: Path) -> Draft:
-    syntax = parse_model(read_text(path), Position(str(path)))
-    name = next(each for each in syntax.tree.children if isinstance(each, Token))
-    declarations = _Declarations(syntax.source, use.UseModel(str(name)), lambda warning: None)
-    _ModelReader(declarations, [each for each in syntax.tree.children if each is not name]).read()
-    return _Reader(declarations.model, path).read()
+    return _Reader(load_model(path, declarations=_Declarations), path).read()
 
 
 class _Types(UseChecker):

@@ -28,6 +28,7 @@ def _encoder() -> Callable[[Any, int], Iterable[str]]:
 
 _encode = _encoder()
 _decoder = json.JSONDecoder(parse_constant=_refuse)
+_scan = _decoder.scan_once  # type: ignore[attr-defined]
 
 
 def write(plain: Any) -> str:
@@ -45,7 +46,13 @@ def _spelled(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def read(data: str | bytes) -> Any:
+def read(data: Any) -> Any:
+    try:  # nearly always there are bytes, with nothing around the value
+        value, end = _scan(text := data.decode(), 0)
+        if end == len(text):
+            return value
+    except (AttributeError, StopIteration, ValueError, RecursionError):
+        pass
     try:
         text = (data if isinstance(data, str) else str(data, "utf-8")).removeprefix("\ufeff").strip(" \t\r\n")
         value, end = _decoder.raw_decode(text)

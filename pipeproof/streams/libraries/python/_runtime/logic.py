@@ -59,7 +59,11 @@ def unequal(left: Any, right: Any) -> bool:
 
 
 def read(source: dict[str, Any], name: str) -> Any:
-    return source.get(name)
+    return source[name]
+
+
+def holder(source: dict[str, Any], opposite: str) -> Any:
+    return source.get(opposite)
 
 
 def is_of(value: Any, classes: list[str | None]) -> bool:

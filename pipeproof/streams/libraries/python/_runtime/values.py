@@ -23,7 +23,7 @@ _CLOCK = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
 _TIME = rf"({_CLOCK})(?::([0-5][0-9])(?:\.([0-9]{{1,9}}))?)?"
 _ANY_DATE, _ANY_TIME = re.compile(_DATE), re.compile(_TIME)
 _ANY_INSTANT = re.compile(rf"({_DATE})[T ]{_TIME}(?:Z|([+-])([01][0-9]|2[0-3]):?([0-5][0-9]))?")
-_PLAIN_INSTANT = re.compile(rf"{_DATE}T{_CLOCK}:[0-5][0-9](?:\.[0-9]{{0,5}}[1-9])?Z").fullmatch
+is_plain_instant = re.compile(rf"{_DATE}T{_CLOCK}:[0-5][0-9](?:\.[0-9]{{0,5}}[1-9])?Z").fullmatch
 NON_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
 KNOWN_DATES: set[str] = set()
 """Those that have been checked. A stream has few."""
@@ -81,7 +81,7 @@ def date(value: Any) -> str:
 
 def date_time(value: Any) -> str:
     """In UTC, as is a time that states no zone."""
-    if type(value) is str and value[:10] in KNOWN_DATES and _PLAIN_INSTANT(value):
+    if type(value) is str and value[:10] in KNOWN_DATES and is_plain_instant(value):
         return value
     try:
         moment = value if isinstance(value, dt.datetime) else as_datetime(value)
