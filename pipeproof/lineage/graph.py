@@ -126,6 +126,7 @@ class Fit:
     variable: str | None = None
     parameters: dict[str, Any] = field(default_factory=dict)
     fingerprint: str | None = None  # of what it learned
+    learns: bool = True  # whether it takes something from the rows that a test set should keep to itself
     uses: list[Use] = field(default_factory=list)
 
 

@@ -1,0 +1,54 @@
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from pipeproof.cli import options
+
+
+@click.command("trace")
+@click.argument("script", type=options.PATH)
+@click.argument("arguments", nargs=-1, metavar="[-- ARGS]")
+@click.option("-o", "--output", type=options.PATH, required=True, metavar="RUN", help="The folder to write.")
+@click.option("--model", type=options.PATH, help="Verify the script's frames against this model.")
+@options.set_option
+@click.option("--knowledge", type=options.PATH, multiple=True, metavar="FILE", help="Describe further calls.")
+@click.option("--no-tables", is_flag=True, help="Keep the lineage, and none of the data.")
+@click.option(
+    "--memory",
+    type=click.IntRange(min=0),
+    default=1024,
+    show_default=True,
+    metavar="MB",
+    help="How much of the tables to hold before writing them.",
+)
+def command(
+    script: Path,
+    arguments: tuple[str, ...],
+    output: Path,
+    model: Path | None,
+    settings: tuple[str, ...],
+    knowledge: tuple[Path, ...],
+    no_tables: bool,
+    memory: int,
+) -> None:
+    """Run a Python script or notebook as it is, and keep the lineage of its data.
+
+    The script's output and exit code are its own. Read the result with `pipeproof lineage RUN`.
+    """
+    from pipeproof.errors import PipeproofError
+    from pipeproof.lineage.tracing.launch import trace_script
+
+    if model and no_tables:
+        raise PipeproofError("--model needs the tables", hint="Leave out --no-tables.")
+    if model:
+        options.load_plan(model, settings)  # a faulty model costs no run
+    trace = trace_script(
+        script, output, arguments, knowledge=knowledge, tables=not no_tables, budget=memory * 2**20
+    )
+    for text in trace.notes:
+        options.note(text)
+    if trace.status != "complete":
+        options.note(f"the script did not finish, so the trace in {output} is partial")
+    click.get_current_context().exit(trace.exit_code or 0)
