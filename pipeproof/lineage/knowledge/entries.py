@@ -115,6 +115,8 @@ class Entry:
     roles: Mapping[str, str] = field(default_factory=dict)
     attribute: bool = False
     mutates: bool = False
+    lags: bool = False
+    """Whether it moves values between rows, as a forecast does with its target's past."""
     learns: bool = True
     """Whether fitting takes anything from the rows that should not be taken from a test set."""
 

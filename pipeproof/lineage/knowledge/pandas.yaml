@@ -88,9 +88,10 @@ calls:
   - {of: pandas.DataFrame pandas.Series, names: dot, params: other, data: self other, columns: all, rows: same}
   - {of: pandas.DataFrame pandas.Series, names: duplicated, params: subset, columns: all, rows: window, returns: series}
   - of: pandas.DataFrame pandas.Series pandas.GroupBy
-    names: ffill bfill pad backfill interpolate shift diff pct_change cumsum cumprod cummax cummin rank
+    names: ffill bfill pad backfill interpolate cumsum cumprod cummax cummin rank
     columns: each
     rows: window
+  - {of: pandas.DataFrame pandas.Series pandas.GroupBy, names: shift diff pct_change, columns: each, rows: window, lags: true}
   - of: pandas.DataFrame pandas.Series
     names: sum mean median min max std var sem prod count nunique any all mode skew kurt kurtosis idxmax idxmin
     params: axis

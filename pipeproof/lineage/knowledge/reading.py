@@ -22,7 +22,7 @@ from pipeproof.metamodel.outline import (
 FORMAT = 1
 _KEYS = (
     *("of", "names", "columns", "rows", "does", "kind", "returns"),
-    *("params", "data", "roles", "attribute", "mutates", "learns"),
+    *("params", "data", "roles", "attribute", "mutates", "lags", "learns"),
 )
 
 
@@ -72,6 +72,7 @@ def _entries(group: Entries) -> Iterator[Entry]:
                 roles={role: as_text(parameter) for role, parameter in roles.entries.items()},
                 attribute=flag("attribute"),
                 mutates=flag("mutates"),
+                lags=flag("lags"),
                 learns=flag("learns", True),
             )
 

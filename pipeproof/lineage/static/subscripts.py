@@ -1,0 +1,124 @@
+"""`data[key]`, `data.loc[...]` and `data.iloc[...]`, read and written."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+
+from pipeproof.lineage.graph import Lineage, Operation
+from pipeproof.lineage.static import picking
+from pipeproof.lineage.static.recording import Recorder
+from pipeproof.lineage.static.rows import Rows, Step
+from pipeproof.lineage.static.tables import UNNAMED, Field, Table, aligned, as_name, doubted, either, is_exact
+from pipeproof.lineage.static.values import Data, Fold, Imported, Unknown, Value, data_in, is_constant, listed
+
+ALL = slice(None)
+
+
+def _is_all(key: Value) -> bool:
+    return key is ... or (isinstance(key, slice) and key == ALL)
+
+
+def _is_new_axis(key: Value) -> bool:
+    return key is None or key == Imported("numpy.newaxis")
+
+
+def _axes(table: Table, effect: str, key: Value) -> tuple[Value, Value]:
+    """The key for the rows, and that for the columns."""
+    if table.kind == "row":
+        return ALL, key
+    if effect == "item":
+        if table.kind == "value" and not table.is_single:  # a statistic of each column
+            return ALL, key
+        is_for_rows = table.kind == "series" or isinstance(key, Data | slice | Fold)
+        return (key, ALL) if is_for_rows else (ALL, key)
+    if isinstance(key, tuple) and len(parts := [each for each in key if not _is_new_axis(each)]) == 2:
+        return parts[0], ALL if table.is_single else parts[1]
+    return (key[0] if isinstance(key, tuple) and key else key), ALL
+
+
+def _columns(recorder: Recorder, table: Table, effect: str, key: Value) -> list[Field]:
+    if _is_all(key):
+        return list(table.fields)
+    by_place = effect == "position" or (
+        table.kind == "row" and isinstance(key, int) and str(key) not in table.names
+    )
+    return (picking.by_places if by_place else picking.by_names)(table, key, recorder.mentions)
+
+
+def rows_at(rows: Rows, key: Value, operation: Operation) -> Rows:
+    if _is_all(key) or not rows:
+        return rows
+    if isinstance(key, Fold):
+        return (*rows, Step("split", key.split, key.side))
+    if isinstance(key, slice) and key.step is None and is_constant(key):
+        ends = [end for end in (key.start, key.stop) if end]
+        if all(isinstance(end, int) for end in ends) and len({end < 0 for end in ends}) == 1:
+            from_end = ends[0] < 0
+            start, stop = (
+                key.start or (-math.inf if from_end else 0),
+                key.stop or (0 if from_end else math.inf),
+            )
+            return (*rows, Step("slice", from_end, (start, stop)))
+    return (*rows, Step("filter", operation.id))
+
+
+def get(recorder: Recorder, operation: Operation, table: Table, effect: str, key: Value) -> Table:
+    row_key, column_key = _axes(table, effect, key)
+    fields = _columns(recorder, table, effect, column_key)
+    kind = table.kind
+    if kind in ("frame", "row") and picking.is_label(column_key):
+        kind = "series"
+    elif kind == "frame" and isinstance(row_key, int):
+        kind = "row"
+    if isinstance(column_key, Unknown | Data):
+        fields = [replace(field, lineage=field.lineage.through_unknown(operation.id)) for field in fields]
+    return replace(table, kind=kind, fields=tuple(fields), rows=rows_at(table.rows, row_key, operation))
+
+
+def put(
+    recorder: Recorder, operation: Operation, table: Table, effect: str, key: Value, value: Value
+) -> Table:
+    row_key, column_key = _axes(table, effect, key)
+    new = recorder.as_data(value).table
+    if new.frame not in operation.inputs.get("value", []) and new.lineage.unknown:
+        operation.inputs["value"] = [new.frame]
+    is_whole = _is_all(row_key)
+    labels = listed(column_key)
+    if effect != "position" and all(map(picking.is_label, labels)):
+        if not is_whole:
+            for label in labels:
+                if str(label) not in table.names:
+                    recorder.mentions.note_name(str(label), table.fields)
+        targets = [Field(as_name(label), Lineage()) for label in labels]
+    else:
+        targets = _columns(recorder, table, effect, column_key)
+    masks = [data.table for data in data_in(row_key)]
+    sources = [
+        aligned(targets, new, by_name=False),
+        *(aligned(targets, mask, by_name=True) for mask in masks),
+    ]
+    if new.kind == "array" and not is_exact(new.names) and len(targets) > 1 and len(new.fields) > 1:
+        named = picking.renamed(new, [target.name for target in targets], recorder.mentions)
+        sources[0] = [field.lineage for field in named] if len(named) == len(targets) else sources[0]
+    for target, *lineages in zip(targets, *sources, strict=True):
+        dtype = new.fields[0].dtype if new.is_single and is_whole else None
+        table = _written(table, Field(target.name, Lineage.union(lineages), dtype), is_whole)
+    if isinstance(column_key, Unknown | Data):  # it may as well be a new column
+        table = table.having(
+            [*table.fields, Field(UNNAMED, doubted(new.lineage).through_unknown(operation.id))]
+        )
+    return table
+
+
+def _written(table: Table, new: Field, is_whole: bool) -> Table:
+    if new.name not in table.names:
+        return table.having([*table.fields, new.flagged(loose=False)])
+
+    def overwrite(old: Field) -> Field:
+        lineage = new.lineage if is_whole else Lineage.union([old.lineage, new.lineage])
+        if not new.name.sure:
+            return Field(old.name, either(old.lineage, lineage))
+        return Field(old.name.but(sure=old.name.sure or (is_whole and not old.name.many)), lineage, new.dtype)
+
+    return table.having(overwrite(old) if old.name == new.name else old for old in table.fields)
