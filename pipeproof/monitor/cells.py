@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
@@ -25,14 +26,16 @@ _FLAGS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": F
 
 class RowReader:
     def __init__(self, fields: Iterable[Field]) -> None:
-        self._readers = [(field.name, _ready_class(field), _reader(field)) for field in fields]
+        self._readers: list[tuple[str, Any, Callable[[Any], Cell]]] = [
+            (field.name, _ready_class(field), _reader(field)) for field in fields
+        ]
 
     def read(self, row: Row) -> tuple[Values, Misfits]:
         """An absent cell is missing. So is a misfit, among the values."""
         values: Values = {}
         misfits: Misfits = {}
         for name, ready, read in self._readers:
-            cell = row.get(name)
+            cell: Any = row.get(name)
             if cell is None or cell.__class__ is ready:
                 values[name] = cell
                 continue
@@ -77,6 +80,8 @@ def _number(cell: Any) -> int | float | None:
 
 
 def _integer(cell: Any) -> int | None:
+    if isinstance(cell, str):  # a float would round 12345678901234567890.00
+        cell = re.sub(r"(?<=[0-9])\.0*$", "", cell) if "." in cell else cell
     number = _number(cell)
     if number is not None and number != int(number):
         raise ValueError

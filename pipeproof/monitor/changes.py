@@ -54,6 +54,8 @@ class Batch:
     """The source has no more for now."""
     is_end: bool = False
     """It never will."""
+    splits_transactions: bool = False
+    """Only the end of a last batch is sure not to lie inside a transaction."""
 
 
 @dataclass

@@ -35,7 +35,7 @@ class Controller:
         self._next_sweep: float = 0
         self.bookmark = store.fact("bookmark")
         self.time: int | None = store.fact("time")
-        """Of the last change, or the clock."""
+        """Of the latest change."""
         self.changes = 0
         """How many this controller has judged."""
         self.strangers = 0
@@ -51,9 +51,10 @@ class Controller:
             if isinstance(item, Malformed):
                 self._malformed(item.cause)
                 continue
-            if item.time >= self._next_sweep and item.operation != "snapshot":
+            if item.time >= self._next_sweep and not batch.splits_transactions:
                 self._sweep_what_is_due(item.time)
-            self.time = item.time
+            if self.time is None or item.time > self.time:
+                self.time = item.time
             if item.reference is not None:
                 self._replicas.apply(item)
             elif item.operation == "truncate":
@@ -63,7 +64,7 @@ class Controller:
         self._place = None
         if batch.clock is not None:
             self._expire(batch.clock)
-            if batch.clock >= self._next_sweep:
+            if batch.clock >= self._next_sweep and (batch.is_last or not batch.splits_transactions):
                 self._sweep_what_is_due(batch.clock)
         self._commit(batch)
 
@@ -112,7 +113,7 @@ class Controller:
             if before:
                 judge.delete(before, time)
         elif change.operation == "snapshot":
-            is_known = before and (before.values, before.misfits) == (values, misfits)
+            is_known = before and before.absorbs(values, misfits)
             after = before if is_known else judge.adopt(values, misfits, time)
         elif before is None and self._existed(change, values):
             after = judge.adopt(values, misfits, time)
@@ -197,6 +198,7 @@ class Controller:
     def _sweep(self, rules: Sequence[Rule], time: int) -> None:
         if not rules:
             return
+        now = max(time, self.time or time)  # no row may seem to come from the future
         place, self._place = self._place, None
         table = self._process.lookups[self._process.table]
         if any(self._process.table in rule.expression.tables for rule in rules):
@@ -204,7 +206,7 @@ class Controller:
                 table.put(id, tracked.values)
         for id, tracked in self._all_objects():
             broken = tracked.broken
-            self._judge.sweep(tracked, rules, time)
+            self._judge.sweep(tracked, rules, now)
             if tracked.broken != broken:
                 self._put(id, tracked)
         table.clear()

@@ -36,7 +36,7 @@ class Judge:
 
     def change(self, before: Tracked | None, values: Values, misfits: Misfits, time: int) -> Tracked:
         """The object after a change, which for a new object has nothing before it."""
-        if before and before.values == values and before.misfits == misfits:
+        if before and before.absorbs(values, misfits):
             return before
         states = before.states if before else (NEW,)
         after = Tracked(values, misfits, (), {}, before.broken if before else ())

@@ -81,7 +81,7 @@ class Process:
 
     def switches(self) -> dict[str, bool]:
         """All that can be switched, and whether the model has it on."""
-        switches = {}
+        switches: dict[str, bool] = {}
         for transition in self.transitions:
             switches |= {rule.switch: rule.starts_on for rule in transition.rules}
             switches |= {transition.deadline_switch: True} if transition.within else {}

@@ -123,7 +123,8 @@ def fields_of(entry: Entry) -> list[str]:
 
 def entry_text(entry: Entry, process: str, paint: Paint = plain) -> str:
     if entry["name"] == MALFORMED:
-        return f"{paint(MALFORMED, 'yellow')} {printable(place_of(entry))}: {printable(entry['message'])}\n\n"
+        place = place_of(entry) or "event"
+        return f"{paint(MALFORMED, 'yellow')} {printable(place)}: {printable(entry['message'])}\n\n"
     heading = ", ".join(filter(None, [subject_of(entry, process), entry["transition"]]))
     lines = [f"{entry['message']} [{entry['name']}]"]
     lines += [" ".join(entry["rule"].split())] if entry["rule"] else []

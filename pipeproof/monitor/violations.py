@@ -30,6 +30,16 @@ class Tracked:
     broken: tuple[str, ...] = ()
     """The invariants that it is known to break."""
 
+    def absorbs(self, values: Values, misfits: Misfits) -> bool:
+        """Whether this row is no change. If so, it supplies the cells that had never been seen."""
+        if not self.misfits:
+            return not misfits and self.values == values
+        seen = [name for name in values if self.misfits.get(name, "") is not None]
+        if any((self.values[n], self.misfits.get(n)) != (values[n], misfits.get(n)) for n in seen):
+            return False
+        self.values, self.misfits = values, misfits
+        return True
+
 
 @dataclass
 class Violation:

@@ -19,15 +19,12 @@ _format = click.option(
     type=click.Choice(["text", "json", "jsonl", "html"]),
     help="By default, as the name after -o says, or else text.",
 )
+_DATABASE_HELP = "A SQLite file, or a postgresql:// URL."
+_database = click.option("--database", metavar="FILE|URL", help=_DATABASE_HELP)
+_needed_database = click.option("--database", metavar="FILE|URL", required=True, help=_DATABASE_HELP)
 _strict = click.option("--strict", is_flag=True, help="Also fail on malformed events.")
 _dry_run = click.option("--dry-run", is_flag=True, help="Print the statements, and run none.")
 _rules = click.argument("rules", metavar="RULE...", nargs=-1, required=True)
-
-
-def _database(*, required: bool = False) -> Any:
-    return click.option(
-        "--database", metavar="FILE|URL", required=required, help="A SQLite file, or a postgresql:// URL."
-    )
 
 
 def _references(function: Any) -> Any:
@@ -68,8 +65,8 @@ def command() -> None:
 @click.option(
     "--events", type=options.PATH, metavar="FILE", help="JSON Lines of events, or - for standard input."
 )
-@_database()
-@click.option("--channel", metavar="NAME", help="A channel of the catalogue, whose records are the rows.")
+@_database
+@click.option("--channel", metavar="NAME", help="A channel of the catalog, whose records are the rows.")
 @click.option(
     "--catalog", metavar="LOCATION", help="For --channel.  [default: $PIPEPROOF_CATALOG, or catalog.db]"
 )
@@ -115,7 +112,7 @@ def _run(
 
 @command.command("setup")
 @_model
-@_database(required=True)
+@_needed_database
 @_dry_run
 @_state
 @_references
@@ -128,7 +125,7 @@ def _setup(database: str, dry_run: bool, **subject: Any) -> None:
 
 @command.command("remove")
 @_model
-@_database(required=True)
+@_needed_database
 @_dry_run
 @_references
 def _remove(database: str, dry_run: bool, **subject: Any) -> None:
@@ -167,7 +164,7 @@ def _disable(rules: tuple[str, ...], **subject: Any) -> None:
 
 @command.command("status")
 @_model
-@_database()
+@_database
 @_state
 @_references
 def _status(database: str | None, **subject: Any) -> None:

@@ -5,11 +5,13 @@ from __future__ import annotations
 import codecs
 import gzip
 import hashlib
+import io
 import json
 import os
 import select
 import stat
 import sys
+import tempfile
 import time
 import zlib
 from pathlib import Path
@@ -18,11 +20,12 @@ from typing import Any, BinaryIO, cast
 from pipeproof.errors import PipeproofError, Position, did_you_mean
 from pipeproof.monitor.changes import IN_FLIGHT, Agent, Batch, Bookmark, Change, Malformed, Note
 from pipeproof.monitor.process import Process
-from pipeproof.monitor.times import SECOND, read_instant
+from pipeproof.monitor.times import now, read_instant
 
 _CHUNK, _LONGEST_LINE = 1 << 19, 1 << 26
 _SIGNED = 256  # bytes before the bookmark, by which a file is known again
 _PAUSE = 0.05
+_UTF16 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 _OPERATIONS = (None, "insert", "update", "delete", "snapshot")
 _decode = json.JSONDecoder().decode
 
@@ -36,14 +39,14 @@ class EventsAgent(Agent):
         """`resumes` says that a later run will read on, so a line that is half written is left to it."""
         self.label = "<stdin>" if str(path) == "-" else str(path)
         self._path, self._note, self._follows, self._resumes = path, note, follows, resumes
-        self._unseen = set(process.schema.names)
-        self._keys: set[str] = set()
+        self._fields, self._unseen = set(process.schema.names), set(process.schema.names)
+        self._undeclared: set[str] = set()
         self._file: BinaryIO | None = None
         self._is_pipe = self._is_idle = False
         self._offset = self._line = 0
         self._recent = self._rest = b""
         self._latest: int | None = None
-        self._last: tuple[int, float] | None = None  # the time of the last event, and when it was read
+        self._last: list[int] | None = None  # the time of the last event, and when it was read
 
     def _error(self, message: str, hint: str | None = None) -> PipeproofError:
         return PipeproofError(message, Position(self.label), hint)
@@ -70,11 +73,14 @@ class EventsAgent(Agent):
         if not self._is_pipe and file.peek(2).startswith(b"\x1f\x8b"):
             file.close()
             self._file = cast(BinaryIO, gzip.open(self._path))  # noqa: SIM115
+        elif not (self._is_pipe or self._follows) and file.peek(2).startswith(_UTF16):  # as PowerShell writes
+            self._file = cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115
+            with io.TextIOWrapper(file, "utf-16", "replace") as text:
+                self._file.writelines(line.encode() for line in text)
+            self._file.seek(0)
 
     def _resume(self, bookmark: Bookmark) -> None:
-        self._latest = bookmark["latest"]
-        if bookmark["last"] is not None:
-            self._last = bookmark["last"], time.monotonic()
+        self._latest, self._last = bookmark["latest"], bookmark["last"]
         if self._is_pipe or not bookmark["offset"]:
             return
         recent = self._before(bookmark["offset"])
@@ -102,18 +108,18 @@ class EventsAgent(Agent):
             "line": self._line,
             "digest": _digest(self._recent),
             "latest": self._latest,
-            "last": self._last and self._last[0],
+            "last": self._last,
         }
         if chunk:
             return Batch(items, bookmark)
-        self._name_unseen_fields()
+        self._name_unseen_fields(is_end)
         return Batch(items, bookmark, self._latest if is_end else self._running_clock(), True, is_end)
 
     def _running_clock(self) -> int | None:
         """The events' own time, which goes on from the last one while none comes."""
         if self._last is None:
             return None
-        return self._last[0] + round((time.monotonic() - self._last[1]) * SECOND) - IN_FLIGHT
+        return self._last[0] + now() - self._last[1] - IN_FLIGHT
 
     def _read_chunk(self) -> bytes | None:
         """Empty at the end of the file, and None while a pipe has nothing."""
@@ -138,11 +144,11 @@ class EventsAgent(Agent):
         """The writer keeps to the old file until the new one has something."""
         assert self._file
         try:
-            now = self._path.stat()
+            named = self._path.stat()
         except FileNotFoundError:
             return False
         own = os.fstat(self._file.fileno())
-        return now.st_size > 0 and not os.path.samestat(now, own) and self._file.tell() >= own.st_size
+        return named.st_size > 0 and not os.path.samestat(named, own) and self._file.tell() >= own.st_size
 
     def _start_again(self, reason: str) -> bytes:
         if self._rest and reason == "was replaced":
@@ -154,8 +160,8 @@ class EventsAgent(Agent):
 
     def _whole_lines(self, chunk: bytes, is_end: bool) -> list[bytes]:
         data = self._rest + chunk
-        if not self._offset and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise self._error("the file is in UTF-16", "JSON Lines are UTF-8: save it as that.")
+        if not self._offset and data.startswith(_UTF16):
+            raise self._error("a stream in UTF-16 cannot be followed", "Write it as UTF-8.")
         end = data.rfind(b"\n") + 1
         if is_end and data.strip():
             end = len(data)
@@ -179,20 +185,20 @@ class EventsAgent(Agent):
         if changes := [each for each in items if isinstance(each, Change)]:
             latest = max(each.time for each in changes)
             self._latest = latest if self._latest is None else max(latest, self._latest)
-            self._last = changes[-1].time, time.monotonic()
+            self._last = [changes[-1].time, now()]
         if self._unseen:
-            self._keys = (
-                self._keys.union(*(each.row for each in changes)) if len(self._keys) < 1000 else self._keys
-            )
-            self._unseen -= set().union(*(each.row for each in changes))
+            keys = set().union(*(each.row for each in changes))
+            self._unseen -= keys
+            self._undeclared = keys.difference(self._fields) or self._undeclared
         return items
 
-    def _name_unseen_fields(self) -> None:
+    def _name_unseen_fields(self, is_end: bool) -> None:
         """A misspelt field would be missing throughout, and `a = a@pre` would hold of it."""
-        if self._keys and not self._follows:
-            for name in sorted(self._unseen):
-                hint = did_you_mean(name, self._keys)
+        for name in sorted(self._unseen) if self._unseen != self._fields else ():
+            hint = did_you_mean(name, self._undeclared)
+            if hint or is_end:
                 self._note(f"no event has the field {name!r}, so it is missing. {hint or ''}".strip())
+                self._unseen.remove(name)
 
     def close(self) -> None:
         if self._file and str(self._path) != "-":

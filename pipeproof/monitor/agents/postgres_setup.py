@@ -80,7 +80,11 @@ class PostgresSetup(Capture):
             given = psycopg.conninfo.conninfo_to_dict(self._url.server)
         except (psycopg.Error, ValueError):
             raise self._error("this is not a valid PostgreSQL URL") from None  # libpq would quote it
-        settings = {"connect_timeout": _CONNECT_SECONDS, "application_name": "pipeproof", **given}
+        settings: dict[str, Any] = {
+            "connect_timeout": _CONNECT_SECONDS,
+            "application_name": "pipeproof",
+            **given,
+        }
         connection = psycopg.connect(**settings | more | {"client_encoding": "UTF8"}, autocommit=True)
         connection.prepare_threshold = None
         connection.execute(_SESSION)
@@ -120,7 +124,7 @@ class PostgresSetup(Capture):
             time.sleep(0.1)
 
     def _layout(self, table: str) -> Layout:
-        known = {}
+        known: dict[str, tuple[int, str]] = {}
         for oid, schema, name, is_visible in self._rows(_TABLES):
             found = oid, f"{sql_name(schema)}.{sql_name(name)}"
             known |= {f"{schema}.{name}": found} | ({name: found} if is_visible else {})
@@ -138,7 +142,7 @@ class PostgresSetup(Capture):
         """What each capture in this database has noted of itself, in the comment on its publication."""
         query = "SELECT pubname::text, obj_description(oid, 'pg_publication') FROM pg_publication"
         comments = {name: text or "" for name, text in self._rows(query) if name.startswith("pipeproof_")}
-        records = {
+        records: dict[str, Any] = {
             name: json.loads(text) if text.startswith('{"format"') else {} for name, text in comments.items()
         }
         self._check_format(records.get(self._name, {}).get("format", 0))

@@ -222,7 +222,7 @@ class SqliteCapture(Capture):
         # What was captured before the triggers went is still judged, but silence then proves nothing.
         is_last = len(rows) == 1 or (self._is_idle and self._is_unaltered())
         clock = now if is_last else _instant(rows[-1][1])
-        return Batch(items, {"seq": self._seq}, clock - IN_FLIGHT, is_last)
+        return Batch(items, {"seq": self._seq}, clock - IN_FLIGHT, is_last, splits_transactions=True)
 
     def _is_unaltered(self) -> bool:
         [(version,)] = self._rows("PRAGMA schema_version")

@@ -1,0 +1,22 @@
+PRAGMA application_id = 1886416238;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+INSERT INTO "facts" VALUES('process','"rental"');
+INSERT INTO "facts" VALUES('outline','{"id":["id"],"fields":{"id":["integer",null],"status":["string",null],"pauseMinutes":["integer",null],"deviceCode":["string",null]},"transitions":[["start",[""],"riding",null],["pause",["riding"],"paused",null],["resume",["paused"],"riding",1800000000],["finish",["riding"],"finished",null]],"invariants":[]}');
+INSERT INTO "facts" VALUES('agent','"events"');
+INSERT INTO "facts" VALUES('bookmark','{"offset":331,"line":3,"digest":"c4789db6222c20fe984626de294cc138c8e49f2e669d33af490e08c9c43e7731","latest":1767607560000000,"last":[1767607560000000,1798201121910107]}');
+INSERT INTO "facts" VALUES('time','1767607560000000');
+INSERT INTO "facts" VALUES('changes','3');
+INSERT INTO "facts" VALUES('reported','1');
+CREATE TABLE objects (id TEXT PRIMARY KEY, data TEXT NOT NULL, due INTEGER) WITHOUT ROWID;
+INSERT INTO "objects" VALUES('7','[{"id":7,"status":"pause","pauseMinutes":0,"deviceCode":"S1"},{},["paused"],{"resume":1767607500000000},[]]',1767609300000000);
+INSERT INTO "objects" VALUES('8','[{"id":8,"status":"finished","pauseMinutes":0,"deviceCode":"S1"},{},["finished"],{},[]]',NULL);
+CREATE TABLE reference_rows (source TEXT, key TEXT, data TEXT NOT NULL, UNIQUE (source, key));
+CREATE TABLE switches (rule TEXT PRIMARY KEY, is_on INTEGER NOT NULL);
+INSERT INTO "switches" VALUES('pause.sameDevice',0);
+CREATE TABLE violations (
+    seq INTEGER PRIMARY KEY, time INTEGER, transition TEXT, name TEXT NOT NULL, entry TEXT NOT NULL);
+INSERT INTO "violations" VALUES(1,1767607560000000,NULL,'unexpected','{"object":8,"transition":null,"name":"unexpected","time":"2026-01-05T10:06:00Z","state":null,"message":"No transition for a new object matches the change.","rule":null,"fields":[],"before":null,"after":{"id":8,"status":"finished","pauseMinutes":0,"deviceCode":"S1"},"line":3}');
+CREATE INDEX deadlines ON objects (due) WHERE due IS NOT NULL;
+COMMIT;
