@@ -5,7 +5,7 @@
 The records are the demo's settlements. A bare client serialises them in the same format and checks no rule.
 It is run with the format's usual library (json, fastavro), and with pipeproof's own encoder and decoder.
 Every side waits until the broker has acknowledged all, and acknowledges each batch that it reads. The
-target is a ratio of 0.70. Needs nats-server. Kafka is librdkafka's mock cluster, which has no disk or network.
+target is a ratio of 0.70. Needs nats-server. Kafka is librdkafka's mock cluster, which has no disk.
 """
 
 from __future__ import annotations
@@ -37,7 +37,7 @@ from pipeproof.streams.libraries.codec import Codec
 from pipeproof.streams.records import avro_schema, load_record_model
 
 MODEL = Path(demos.__file__).parent / "streams/settlement.use"
-COUNT = 14_000  # the mock cluster keeps 5 MB of a partition
+COUNT = 10_000  # the mock cluster keeps 5 MB of a partition
 BATCH = 1000
 Record = dict[str, Any]
 Serialiser = tuple[Callable[[Record], bytes], Callable[[bytes], Any]]
@@ -155,13 +155,11 @@ def validated(url: str, records: list[Record], encoding: str, catalog: Path, tok
 
 
 def main() -> None:
-    rounds, rng = int(sys.argv[1]) if sys.argv[1:] else 5, random.Random(1)
+    rounds, rng = int(sys.argv[1]) if sys.argv[1:] else 3, random.Random(1)
     records = [trade(rng, number) for number in range(COUNT)]
     mock = kafka.Producer({"test.mock.num.brokers": 1, "log_level": 0})
     (address,) = mock.list_topics(timeout=60).brokers.values()
-    print(
-        f"{'records a second':24} {'validated':>10} {'bare':>9} {'ratio':>6} {'bare, own codec':>16} {'ratio':>6}"
-    )
+    print("records a second          validated      bare  ratio  bare, own codec  ratio")
     with tempfile.TemporaryDirectory() as folder, LocalBroker(Path(folder, "broker")) as server:
         catalog = Path(folder, "catalog.db")
         token = Catalog.create(catalog)

@@ -74,7 +74,7 @@ def _heading(text: str) -> None:
 
 
 class _Shell:
-    """Shows each command of `pipeproof catalog`, and runs it here, whatever catalog the user's shell names."""
+    """Shows each command of `pipeproof catalog`, and runs it here, on the demo's own catalog."""
 
     def __init__(self, location: Path) -> None:
         self.variables = {"PIPEPROOF_CATALOG": os.fspath(location)}

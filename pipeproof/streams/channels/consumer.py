@@ -95,7 +95,7 @@ class Consumer(Endpoint):
 
     @property
     def position(self) -> str:
-        """Just after the last record handed out. Save it with your results, to get each record exactly once."""
+        """Just after the last record handed out. Saved with the results, it gives each record once."""
         return self._reader.position(self._unread())
 
     def acknowledge(self) -> None:

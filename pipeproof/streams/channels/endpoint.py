@@ -69,7 +69,7 @@ class Endpoint:
         self.rejected += 1
 
     def _check_in(self) -> None:
-        """Called once `_report_at` has passed. It is how a running client learns that its token is revoked."""
+        """Called once `_report_at` has passed. So a running client learns that its token is revoked."""
         if self._is_closed:
             raise ValueError(f"the {self._role} of {self.channel} is closed")
         self._send_usage()

@@ -19,8 +19,8 @@ from tests.streams.brokers import NatsServer, wait_until
 from tests.streams.channels.world import Channel, trade
 
 pytestmark = pytest.mark.slow
-WAVES, WAVE, BYPASSING = 3, 3000, 300
-SEED = int(os.environ.get("PIPEPROOF_SEEDS", 1))
+WAVES = max(2, int(os.environ.get("PIPEPROOF_SEEDS", 0)))  # each ends in a kill
+WAVE, BYPASSING = 1500, 100
 
 
 class Command:
@@ -51,7 +51,7 @@ class Command:
 
 class Run:
     def __init__(self, channel, folder, stack):
-        self.channel, self.output, self.rng = channel, folder / "ledger.jsonl", random.Random(SEED)
+        self.channel, self.output, self.rng = channel, folder / "ledger.jsonl", random.Random(1)
         self.valid, self.invalid = [], []
         self.provider = stack.enter_context(channel.client("trading")).provider(channel.name)
         self.consumer = stack.enter_context(

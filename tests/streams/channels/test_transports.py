@@ -87,6 +87,16 @@ def test_a_message_leaves_without_a_flush(line):
     assert take(line.reader(), 1)[0].value() == b"one"
 
 
+def test_messages_leave_without_a_flush_also_if_the_sender_is_held_up(nats_server, monkeypatch):
+    with Line(nats_server.url) as line:
+        writer, link = line.transport.writer(line.topic, {}), line.transport._link
+        with monkeypatch.context() as patch:
+            patch.setattr(link, "start", lambda work, start=link.start: start(work).result())
+            writer.send(b"0")
+        writer.send(b"1")
+        assert len(take(line.reader(), 2)) == 2
+
+
 def test_messages_of_a_key_stay_in_order(line):
     line.write(numbers(0, 500), key=lambda payload: chr(payload[-1]))
     arrived = rest(line.reader())

@@ -103,8 +103,8 @@ class _Writer:
         if self._failure or len(self._queue) >= _BACKLOG:
             self.flush()
         elif not self._is_due:
+            self._is_due = True  # first, since the other thread resets it
             self._link.start(self._drain_soon())
-            self._is_due = True
 
     def flush(self) -> None:
         self._link.start(self._drain()).result()
@@ -199,7 +199,8 @@ class _Reader(Reader):
 
     async def _pull(self, limit: int, timeout: float) -> list[Msg]:
         consumer, self._consumer = self._consumer, None
-        if consumer is None or time.monotonic() - self._used > _IDLE_SECONDS / 2:
+        # A server may have lost the consumer, by idleness or in a restart, and would then not answer.
+        if consumer is None or self._used < max(self._link.connected, time.monotonic() - _IDLE_SECONDS / 2):
             consumer, self._delivered = await self._create_consumer(), 0
         subject = f"$JS.API.CONSUMER.MSG.NEXT.{self.topic.stream}.{consumer}"
         size = max(_WINDOW_BYTES, 2 * self._link.max_payload)

@@ -18,6 +18,7 @@ from nats.aio.msg import Msg
 
 from pipeproof.errors import PipeproofError
 from pipeproof.streams.channels import naming
+from pipeproof.streams.channels.transports.base import log
 
 T = TypeVar("T")
 ANSWER_SECONDS = 15.0
@@ -59,7 +60,7 @@ class Link:
 
     def __init__(self, servers: list[str], application: str, patience: float) -> None:
         self._servers, self._application, self._patience = servers, application, patience
-        self._client = Client()
+        self._client, self.connected = Client(), 0.0
         self._connecting = asyncio.Lock()
         self._waiting: set[asyncio.Future[None]] = set()
         self._last_error: Exception | None = None
@@ -90,9 +91,14 @@ class Link:
                 await self._connect()
                 return await attempt()
             except (Interrupted, OSError, errors.Error) as error:
-                deadline = deadline or time.monotonic() + (self._patience if patience is None else patience)
+                failure = self._unreachable(error)
+                if deadline is None:
+                    wait = self._patience if patience is None else patience
+                    deadline = time.monotonic() + wait
+                    if wait:
+                        log.warning("%s; trying again for %g seconds", failure.message, wait)
                 if time.monotonic() >= deadline:
-                    raise self._unreachable(error) from None
+                    raise failure from None
                 await asyncio.sleep(_PAUSE_SECONDS)
 
     async def ask(self, subject: str, body: object = None) -> dict[str, Any]:
@@ -177,7 +183,7 @@ class Link:
                     f"{self._servers[0]} does not admit the user {self._application}",
                     hint="Set PIPEPROOF_NATS_PASSWORD to its password on the broker.",
                 ) from None
-            self._client = client
+            self._client, self.connected = client, time.monotonic()
 
     def _credentials(self) -> dict[str, Any]:
         password = os.environ.get("PIPEPROOF_NATS_PASSWORD")
