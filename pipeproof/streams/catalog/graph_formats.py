@@ -16,7 +16,8 @@ _NODE_KEYS = ("kind", "name", "channel", "type", "tags")
 def _picture(graph: Graph) -> diagram._Graph:
     picture = diagram._Graph("lineage")
     ids = {
-        node.id: picture.add([node.id, *node.tags], is_table=node.kind == "attribute") for node in graph.nodes
+        node.id: picture.add([node.id, *node.tags], "table" if node.kind == "attribute" else "box")
+        for node in graph.nodes
     }
     picture.edges += [(ids[edge.source], ids[edge.target], None) for edge in graph.edges]
     return picture
@@ -48,7 +49,7 @@ def _graphml(graph: Graph) -> str:
 
 
 WRITERS: dict[str, Callable[[Graph], str]] = {
-    "dot": lambda graph: "\n".join([*diagram._dot(_picture(graph)), ""]),
-    "mermaid": lambda graph: "\n".join([*diagram._mermaid(_picture(graph)), ""]),
+    "dot": lambda graph: diagram._text(_picture(graph), "dot"),
+    "mermaid": lambda graph: diagram._text(_picture(graph), "mermaid"),
     "graphml": _graphml,
 }

@@ -20,7 +20,7 @@ from pipeproof.streams.catalog.errors import Denied, Unauthenticated, not_found
 Method = TypeVar("Method", bound=Callable[..., Any])
 Row = sa.Row[Any]
 
-TOKEN_VARIABLE = "PIPEPROOF_TOKEN"
+PREFIX = "/api/v1"
 # Such a name is safe in a NATS subject, a Kafka topic, a URL and a file name.
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 
@@ -47,7 +47,7 @@ def route(verb: str, path: str, *, is_private: bool = False) -> Callable[[Method
     """
 
     def declare(method: Method) -> Method:
-        ROUTES.append(Route(verb, f"/api/v1{path}", method, is_private or verb != "GET"))
+        ROUTES.append(Route(verb, PREFIX + path, method, is_private or verb != "GET"))
         return method
 
     return declare
@@ -84,7 +84,7 @@ class Acting(Reading):
     def __init__(self, connection: sa.Connection, token: str | None) -> None:
         super().__init__(connection)
         if not token:
-            hint = f"Pass --token, or set {TOKEN_VARIABLE}. `pipeproof catalog init` printed the first one."
+            hint = "Pass --token, or set PIPEPROOF_TOKEN. `pipeproof catalog init` printed the first one."
             raise Unauthenticated("this needs a token", hint=hint)
         caller = self.find(schema.applications, token_hash=hashed(token))
         if caller is None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,18 +15,23 @@ def read_upload(text: str, format: str, record: str | None) -> records.RecordMod
     if format == "json":
         return records.loads(text, "model.json")
     if format not in ("use", "ecore"):
-        raise PipeproofError(
-            f"a model in the format {format!r} cannot be uploaded", hint="Send use, ecore or json."
-        )
-    from pipeproof.metamodel.ecore import locations
-
-    with TemporaryDirectory() as folder:
-        path, seal = Path(folder, f"model.{format}"), locations.is_sealed.set(True)
+        raise PipeproofError(f"{format!r} is no format of an upload", hint="Send use, ecore or json.")
+    with TemporaryDirectory() as folder, _sealed() if format == "ecore" else nullcontext():
+        path = Path(folder, f"model.{format}")
         path.write_text(text, encoding="utf-8", errors="backslashreplace")
         try:
             return records.load_record_model(path, record)
         except PipeproofError as error:
             message = str(error).replace(str(path), path.name).replace("error: ", "", 1)
             raise PipeproofError(message) from None
-        finally:
-            locations.is_sealed.reset(seal)
+
+
+@contextmanager
+def _sealed() -> Iterator[None]:
+    from pipeproof.metamodel.ecore.locations import is_sealed
+
+    seal = is_sealed.set(True)
+    try:
+        yield
+    finally:
+        is_sealed.reset(seal)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -111,4 +113,6 @@ def _each(value: Any, change: Callable[[Plain], Plain | None]) -> Any:
     """Changes the objects in an attribute's value."""
     if isinstance(value, list):
         return [changed for item in value if (changed := _each(item, change)) is not None]
+    if isinstance(value, float) and not math.isfinite(value):
+        return json.dumps(value)  # as text, which is how a record spells it in JSON
     return change(value) if isinstance(value, dict) else value

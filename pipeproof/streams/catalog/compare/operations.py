@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import z3
 
 from pipeproof.streams.catalog.compare import patterns, terms
+from pipeproof.streams.catalog.compare.doubles import ARITHMETIC, Doubles
 from pipeproof.streams.catalog.compare.record import Record
 from pipeproof.streams.catalog.compare.terms import (
     CLOCKS,
@@ -24,7 +25,6 @@ from pipeproof.streams.catalog.compare.terms import (
 )
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
-_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _NUMBERS = ("integer", "double")
 
 
@@ -38,9 +38,10 @@ def exactly(record: Record, name: str, arguments: Sequence[Value]) -> Value | No
     if len(scalars) < len(arguments):
         return None
     if name in _ORDERS and (pair := terms.alike(*scalars)):
-        result = truth(_ORDERS[name](pair[0].term, pair[1].term))
+        is_nan = terms.any_of(record.doubles.is_nan(each.term) for each in scalars if each.kind == "double")
+        result = truth(z3.And(z3.Not(is_nan), _ORDERS[name](pair[0].term, pair[1].term)))
     elif all(each.kind in _NUMBERS for each in scalars):
-        result = _on_numbers(record, name, scalars)
+        result = _on_numbers(record.doubles, name, scalars)
     else:
         result = _on_dates(name, *scalars) or _on_text(name, *map(terms.as_text, scalars))
     return result and terms.provided(all_of(each.defined for each in arguments), result)
@@ -78,36 +79,33 @@ def _three_valued(holds: Term, fails: Term) -> Scalar:
     return truth(holds, z3.Or(holds, fails))
 
 
-def _on_numbers(record: Record, name: str, numbers: Sequence[Scalar]) -> Scalar | None:
+def _on_numbers(doubles: Doubles, name: str, numbers: Sequence[Scalar]) -> Scalar | None:
     is_whole = all(each.kind == "integer" for each in numbers) and name not in ("/", "toReal")
-    kind = "integer" if is_whole else "double"
-    values = [each.term if is_whole else _double(record, each) for each in numbers]
+    values = [
+        each.term if is_whole or each.kind == "double" else doubles.of_integer(each.term) for each in numbers
+    ]
+
+    def number(term: Term, defined: Term = TRUE) -> Scalar:
+        if is_whole:
+            return Scalar(defined, "integer", term)
+        return Scalar(defined, "double", doubles.unless_nan(term, *values))
+
     match name, values:
         case "+" | "-" | "*" | "/", (left, right):
-            record.has_arithmetic |= not is_whole
-            result = _ARITHMETIC[name](left, right)
-            return Scalar(
-                right != 0 if name == "/" else TRUE, kind, result if is_whole else record.rounded(result)
-            )
+            result = ARITHMETIC[name](left, right) if is_whole else doubles.computed(name, left, right)
+            return number(result, right != 0 if name == "/" else TRUE)
         case "div" | "mod", (left, right):
             size = z3.Abs(left) / z3.Abs(right)
             quotient = z3.If((left < 0) == (right < 0), size, -size)
-            return Scalar(right != 0, kind, quotient if name == "div" else left - right * quotient)
+            return number(quotient if name == "div" else left - right * quotient, right != 0)
         case "min" | "max", (left, right):
-            return Scalar(TRUE, kind, z3.If((left <= right) == (name == "min"), left, right))
+            return number(z3.If((left <= right) == (name == "min"), left, right))
         case "neg" | "abs" | "toReal", (value,):
-            return Scalar(TRUE, kind, {"neg": -value, "abs": z3.Abs(value)}.get(name, value))
+            return number({"neg": -value, "abs": z3.Abs(value)}.get(name, value))
         case "floor" | "ceil" | "round", (value,) if not is_whole:
             whole = {"floor": z3.ToInt(value), "ceil": -z3.ToInt(-value), "round": z3.ToInt(value + 0.5)}
-            return Scalar(TRUE, "integer", whole[name])
+            return Scalar(doubles.is_finite(value), "integer", whole[name])
     return None
-
-
-def _double(record: Record, number: Scalar) -> Term:
-    if number.kind == "double":
-        return number.term
-    real = z3.ToReal(number.term)
-    return z3.If(z3.Abs(number.term) <= 2**53, real, record.rounded(real))
 
 
 def _on_dates(name: str, *arguments: Scalar) -> Scalar | None:

@@ -9,6 +9,7 @@ from typing import Any
 import z3
 
 from pipeproof.streams.catalog.compare import terms
+from pipeproof.streams.catalog.compare.doubles import Doubles, value_of
 from pipeproof.streams.catalog.compare.structure import shared_types
 from pipeproof.streams.catalog.compare.terms import (
     CLOCKS,
@@ -24,7 +25,7 @@ from pipeproof.streams.catalog.compare.terms import (
     Value,
     all_of,
 )
-from pipeproof.streams.records import PRIMITIVES, Attribute, RecordClass, RecordModel
+from pipeproof.streams.records import PRIMITIVES, Attribute, RecordModel
 from pipeproof.streams.records.model import TYPE_KEY
 
 _DEEPEST_RECURSION = 2
@@ -33,33 +34,14 @@ _DEEPEST_RECURSION = 2
 class Record:
     """For a proof, lists have any length. For a search, they exceed their least by up to `bound`."""
 
-    def __init__(self, old: RecordModel, new: RecordModel, bound: int | None, is_rounded: bool) -> None:
-        self.old, self.new, self.bound, self.is_rounded = old, new, bound, is_rounded
-        self.rounding = z3.Function("round", z3.RealSort(), z3.RealSort())
-        self.doubles: set[float] = {0.0}
-        self.has_arithmetic = False
+    def __init__(self, old: RecordModel, new: RecordModel, bound: int | None, doubles: Doubles) -> None:
+        self.old, self.new, self.bound, self.doubles = old, new, bound, doubles
         self._codes: dict[str, int] = {}
         self._shared = set(shared_types(old, new))
         self.root = self.object_of(new.root, Identity("root"), TRUE)
 
     def code(self, literal: str) -> int:
         return self._codes.setdefault(literal, len(self._codes))
-
-    def rounded(self, term: Term) -> Term:
-        return self.rounding(term) if self.is_rounded else term
-
-    def axioms(self) -> list[Term]:
-        """Rounding keeps the order of numbers, and leaves a double as it is."""
-        if not (self.is_rounded and self.has_arithmetic):
-            return []
-        x, y = z3.Reals("x y")
-        near_x, near_y = self.rounding(x), self.rounding(y)
-        order = z3.And(
-            z3.Implies(z3.Or(x <= y, x <= near_y), near_x <= near_y),
-            z3.Implies(x >= near_y, near_x >= near_y),
-        )
-        exact = [self.rounding(each) == each for each in map(terms.real_term, sorted(self.doubles))]
-        return [z3.ForAll([x, y], order, patterns=[z3.MultiPattern(near_x, near_y)]), *exact]
 
     def object_of(
         self,
@@ -110,7 +92,9 @@ class Record:
             clock = CLOCKS[kind]
             term = _clamped(term, clock.number(clock.first), clock.number(clock.last))
         elif kind == "double":
-            term = self.rounded(term)
+            term = self.doubles.any(term, own.unknown("nan", "boolean"))
+        elif kind == "integer":
+            term = _clamped(term, -(2**63), 2**63 - 1)
         elif kind not in PRIMITIVES:
             literals = self._occurring(kind, lambda model: model.enumeration_named[kind].literals)
             *codes, result = map(self.code, literals)
@@ -129,16 +113,18 @@ class Record:
         self,
         start: Value,
         test: Callable[[Instance], Term],
-        follows: Callable[[RecordClass, Attribute], bool],
+        follows: set[tuple[str, str]],
     ) -> Term:
-        """Whether the test is true of the objects under `start`, down to some depth of recursion."""
+        """Whether the test is true of the objects along these attributes, to some depth of recursion."""
         if isinstance(start, Many):
             return start.every(lambda item: self.every_object(item, test, follows))
         found = []
         for condition, instance in start.cases if isinstance(start, Object) else ():
             if instance.times_above(instance.cls.name) <= _DEEPEST_RECURSION + 1:
                 nested = (each for each in instance.cls.attributes if each.type in self.new.class_named)
-                below = [self.read(instance, each) for each in nested if follows(instance.cls, each)]
+                below = [
+                    self.read(instance, each) for each in nested if (instance.cls.name, each.name) in follows
+                ]
                 parts = [test(instance), *(self.every_object(each, test, follows) for each in below)]
                 found.append(z3.Implies(z3.And(start.defined, condition), all_of(parts)))
         return all_of(found)
@@ -172,7 +158,7 @@ class Record:
         if kind == "string":
             return re.sub(r"\\u\{(\w+)\}", lambda match: chr(int(match[1], 16)), term.as_string())
         if kind == "double":
-            return float((term.approx(20) if z3.is_algebraic_value(term) else term).as_fraction())
+            return value_of(term)
         if kind in CLOCKS:
             return CLOCKS[kind].text(term.as_long()) + "Z" * (kind == "dateTime")
         return term.as_long() if kind == "integer" else list(self._codes)[term.as_long()]

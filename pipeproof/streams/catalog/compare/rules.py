@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pipeproof.extras import import_extra
@@ -13,7 +12,7 @@ from pipeproof.streams.catalog.compare.structure import is_kept, shared_types, s
 from pipeproof.streams.records import RecordModel, Rule
 
 if TYPE_CHECKING:
-    from pipeproof.streams.catalog.compare.prover import Prover
+    from pipeproof.streams.catalog.compare.prover import Outcome
 
 
 def rule_changes(old: RecordModel, new: RecordModel) -> Iterator[Change]:
@@ -78,22 +77,25 @@ class _Rules:
         classes = {cls for cls in self.classes if clause.applies_to(cls)}
         if all(any(each.applies_to(cls) for each in same) for cls in classes):
             return None
-        outcome, rule = self._prover.decide(clause), clause.rule
+        outcome, rule = self._decide(clause), clause.rule
         if outcome.holds:
             return None
         if outcome.example is not None:
             description = f"is {'removed' if is_removed else 'weakened'}: {rule.expression} no longer holds"
             return Change("breaking", "rule", rule.id, description, outcome.example)
-        doubt = "follows only if doubles are not rounded" if outcome.holds_unrounded else "may no longer hold"
+        doubt = (
+            "follows only if doubles are exact and finite" if outcome.holds_ideally else "may no longer hold"
+        )
         description = f"is {'removed' if is_removed else 'changed'}: {rule.expression} {doubt}"
         return Change("undecided", "rule", rule.id, description)
 
     def _key(self, clause: Clause) -> str:
         return key(clause.expression, {"self": "self"}, kinds_in(clause.model, self.new))
 
-    @cached_property
-    def _prover(self) -> Prover:
+    def _decide(self, clause: Clause) -> Outcome:
         import_extra("z3", "streams")
-        from pipeproof.streams.catalog.compare.prover import Prover
+        from pipeproof.streams.catalog.compare.prover import decide
 
-        return Prover(self.old, self.new, [each for clauses in self.given.values() for each in clauses])
+        return decide(
+            self.old, self.new, [each for clauses in self.given.values() for each in clauses], clause
+        )

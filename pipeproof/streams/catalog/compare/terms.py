@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
 
 import z3
@@ -218,10 +217,6 @@ def text_term(text: str) -> Term:
     if any(ord(each) > LAST_CHARACTER for each in text):
         return Identity(digest(text)).unknown("text", "string")
     return z3.StringVal(text.replace("\\", "\\u{5c}"))
-
-
-def real_term(number: float) -> Term:
-    return z3.RealVal(str(Fraction(number)))
 
 
 def as_text(value: Scalar) -> Scalar:

@@ -96,11 +96,11 @@ class _Translation:
             case bool():
                 return truth(z3.BoolVal(value))
             case int():
-                self.record.doubles |= {value} if abs(value) <= 2**53 else set()
+                if abs(value) <= 2**53:
+                    self.record.doubles.constant(value)
                 return Scalar(TRUE, "integer", z3.IntVal(value))
             case float() if math.isfinite(value):
-                self.record.doubles.add(value)
-                return Scalar(TRUE, "double", terms.real_term(value))
+                return Scalar(TRUE, "double", self.record.doubles.constant(value))
             case str():
                 return Scalar(TRUE, "string", terms.text_term(value), value)
             case EnumValue():

@@ -1,0 +1,1 @@
+"""`pipeproof serve`: the catalog's HTTP API, and its pages."""
