@@ -42,13 +42,21 @@ def command(
 
     if model and no_tables:
         raise PipeproofError("--model needs the tables", hint="Leave out --no-tables.")
-    if model:
-        options.load_plan(model, settings)  # a faulty model costs no run
-    trace = trace_script(
-        script, output, arguments, knowledge=knowledge, tables=not no_tables, budget=memory * 2**20
-    )
+    plan = options.load_plan(model, settings) if model else None  # first, so that a faulty model costs no run
+    budget = memory * 2**20
+    trace = trace_script(script, output, arguments, knowledge=knowledge, tables=not no_tables, budget=budget)
     for text in trace.notes:
         options.note(text)
     if trace.status != "complete":
         options.note(f"the script did not finish, so the trace in {output} is partial")
-    click.get_current_context().exit(trace.exit_code or 0)
+    verdict = 0
+    if not no_tables and trace.status != "interrupted":
+        from pipeproof.cli.recovering import after_trace
+
+        try:
+            verdict = after_trace(trace, plan)
+        except PipeproofError as error:
+            if plan and not trace.exit_code:
+                raise
+            options.note(error.message)  # the exit code stays the script's
+    click.get_current_context().exit(trace.exit_code or verdict)

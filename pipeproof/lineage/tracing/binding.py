@@ -29,6 +29,7 @@ _OPERATOR = Entry("operator", "each", "same", params=("other",), data=("self", "
 _PRODUCT = Entry("operator", "all", "same", params=("other",), data=("self", "other"))
 _UNARY = Entry("operator", "each", "same", params=("x",), data=("x",))
 _LISTING = Entry("list", "keep", "same", params=("x",), data=("x",))
+ROW_BY_ROW = Entry("iteration", "keep", "same", data=("self",))
 ITEM = Entry("operator", "item", "key", params=("key",), data=("self",))
 
 
@@ -64,6 +65,8 @@ class Binder:
         entry, receiver = self.entry_of(function)
         if args and is_table(args[0]) and (function is abs or function is round):
             entry = _UNARY
+        elif isinstance(receiver, PANDAS) and function.__name__ in ("iterrows", "itertuples"):
+            entry = ROW_BY_ROW
         elif function is list and args and is_table(args[0]) and np.ndim(args[0]) == 1:
             entry = _LISTING
         if receiver is not None:

@@ -1,4 +1,4 @@
-"""Functions of the script that a library calls: in `apply`, `assign` and `pipe`, or as steps of a pipeline."""
+"""Functions of the script that a library calls: in `apply`, `assign` and `pipe`, or in a pipeline."""
 
 from __future__ import annotations
 
@@ -29,12 +29,12 @@ def expect(tracker: Tracker, call: Call) -> None:
     if call.entry.does or any(map(callable, given)):
         tracker.watcher.rearm()
     main = call.states.get(id(call.receiver))
+    is_row = pd.api.types.is_scalar(call.get("key"))
     if main and call.entry.columns == "apply" and call.is_across:
         tracker.registry.open_rows(main)
         tracker.host = call
-    elif main and main.kind == "frame" and call.entry.columns in ("label", "position"):
-        if pd.api.types.is_scalar(call.get("key")):
-            tracker.registry.open_rows(main)
+    elif main and main.kind == "frame" and call.entry.columns in ("label", "position") and is_row:
+        tracker.registry.open_rows(main)
 
 
 def is_inside(tracker: Tracker) -> bool:
@@ -109,6 +109,8 @@ def left(tracker: Tracker, call: Call, frame: FrameType, value: Any, trail: Line
         lineage = state.lineage
     else:
         lineage = joined([trail]) if not is_table(value) or (trail and trail.origins) else trail
+    if call.entry and call.entry.columns in ("item", "label") and callable(call.get("key")):
+        call.bound["key"] = value  # `df.loc[lambda d: d.a > 0]`
     if len(call.results) < 1000:
         call.results.append(lineage)
     if state and call.entry and call.entry.columns == "assign":

@@ -180,11 +180,13 @@ def sample(tracker: Tracker, call: Call) -> None:
             call.samples[key] = _sampled(value)
 
 
-def found(call: Call) -> Outputs:
+def found(tracker: Tracker, call: Call) -> Outputs:
     """What an unknown call is seen to have changed."""
     outputs = []
     for key, was in call.samples.items():
         value, state = call.values[key], call.states[key]
+        if tracker.registry.get(value) is not state:  # the script's own code did it, in plain sight
+            continue
         now = _sampled(value)
         if was.equals(now) if isinstance(value, PANDAS) else was == now:
             continue

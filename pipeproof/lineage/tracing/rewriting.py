@@ -27,7 +27,7 @@ from pipeproof.lineage.tracing.watching import Feed, Guard, Place, Site, Watcher
 _MARK = "\0pipeproof "
 # These look at their caller's frame, or tell nothing of the values that they are given.
 _PLAIN_CALLS = {"super", "locals", "globals", "vars", "dir", "eval", "exec", "breakpoint", "print", "display"}
-_BLIND_CALLS = {"len", "range", "type", "isinstance", "hasattr", "id"}
+_BLIND_CALLS = {"range", "type", "isinstance", "hasattr", "id"}
 _COMPILERS = re.compile(r"jit|vectorize|stencil|cfunc|(?:tf|tensorflow)\.function|torch\.compile")
 _Node = TypeVar("_Node", bound=ast.AST)
 

@@ -1,4 +1,4 @@
-"""The hooks that a rewritten script calls. They hand tables to the tracker, and keep the trails themselves."""
+"""The hooks that a rewritten script calls. They hand tables to the tracker, and keep the trails."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ class Expression(Site):
         else:
             self.trail = self.plain_trail(pending, result)
             if watcher.tracker and watcher.tracker.is_table(result):
-                self.trail = watcher.tracker.settle(self, result, self.trail, pending)
+                self.trail = watcher.tracker.settle(pending, result, self.trail)
         return result
 
     def plain_trail(self, pending: Pending, result: Any) -> Lineage | None:
@@ -151,6 +151,8 @@ class Call(Expression):
         if pending.is_own and pending.has_returned:
             self.parts = pending.parts
             return pending.returned
+        if function is len and watcher.tracker and watcher.tracker.is_followed(values[1]):
+            return None  # the number of rows
         if watcher.tracker and not pending.is_own:
             held = list(map(watcher.tracker.trail_of, values))
             trails = (
@@ -270,61 +272,75 @@ class Store(Site):
         self.names: list[tuple[str, Variable, Path]] = []
         self.deletes = False
         self.augments: str | None = None
-        # By frame: the value, and the targets that have been evaluated.
+        # By frame: the value, and the target that is being written.
         self.values: dict[int, Any] = {}
-        self.writes: dict[int, dict[Target, Any]] = {}
+        self.writes: dict[int, tuple[Target, Any]] = {}
 
     def value(self, value: Any) -> Any:
-        self.values[id(_getframe(1))] = value
+        frame = id(_getframe(1))
+        self.values[frame] = value
+        if not self.augments:  # that evaluates its target first
+            self.writes.pop(frame, None)
         return value
+
+    def _part_at(self, frame: int, path: Path) -> tuple[Any, Lineage | None]:
+        watcher = self.watcher
+        value = whole = self.values.get(frame)
+        trail = watcher.trail(self.feed)
+        if path == ():
+            return value, trail
+        for place in path or ():
+            value = value[place] if type(value) in (tuple, list) and place < len(value) else None
+        parts = watcher.parts(self.feed)
+        own = parts[path[0]] if path and parts and path[0] < len(parts) else blurred(trail)
+        if value is None and watcher.tracker:  # such as the rows of an array
+            own = joined([own, blurred(watcher.tracker.trail_of(whole))])
+        return value if path else None, own
+
+    def follow_write(self, frame: int) -> None:
+        """For the target that was evaluated last, and has by now been written."""
+        if frame not in self.writes:
+            return
+        watcher, (target, write) = self.watcher, self.writes.pop(frame)
+        (value, trail), condition = self._part_at(frame, target.path), watcher.condition(self.conditions)
+        if write and watcher.tracker:
+            write.condition = condition
+            watcher.tracker.end_write(
+                write, value, trail, watcher.parts(self.feed) if target.path == () else None
+            )
+        elif target.attribute and target.holder == (None, target.attribute) and not self.augments:
+            watcher.trails[target.holder] = joined([trail, condition])
+        else:
+            watcher.extend(target.holder, joined([trail, condition]))
 
     def end(self) -> None:
         self.runs += 1
         watcher, frame = self.watcher, id(_getframe(1))
-        whole, writes = self.values.pop(frame, None), self.writes.pop(frame, {})
-        trail, parts = watcher.trail(self.feed), watcher.parts(self.feed)
+        self.follow_write(frame)
         condition = watcher.condition(self.conditions)
-
-        def part_at(path: Path) -> tuple[Any, Lineage | None]:
-            value = whole
-            for place in path or ():
-                value = value[place] if type(value) in (tuple, list) and place < len(value) else None
-            if path == ():
-                return value, trail
-            own = parts[path[0]] if path and parts and path[0] < len(parts) else blurred(trail)
-            if value is None and watcher.tracker:  # such as the rows of an array
-                own = joined([own, blurred(watcher.tracker.trail_of(whole))])
-            return value if path else None, own
-
-        for target, write in writes.items():
-            value, own = part_at(target.path)
-            if write and watcher.tracker:
-                write.condition = condition
-                watcher.tracker.end_write(write, value, own, parts if target.path == () else None)
-            elif target.attribute and target.holder == (None, target.attribute):
-                watcher.trails[target.holder] = joined([own, condition])
-            else:
-                watcher.extend(target.holder, joined([own, condition]))
-        for name, variable, path in self.names:
-            value, own = part_at(path)
+        parts = [self._part_at(frame, path) for _, _, path in self.names]
+        self.values.pop(frame, None)
+        for (name, variable, _), (value, trail) in zip(self.names, parts, strict=True):
             if watcher.tracker:
                 watcher.tracker.bind(name, value)
-            watcher.trails[variable] = joined([own, condition])
+            watcher.trails[variable] = joined([trail, condition])
 
 
 class Target(Unpickled):
-    """`owner[key]` or `owner.attribute`, on the left. The owner is not held on to: pandas counts references."""
+    """`owner[key]` or `owner.attribute`, on the left. The owner is not held: pandas counts references."""
 
     def __init__(self, store: Store, attribute: str | None, path: Path, holder: Variable | None) -> None:
         self.store, self.attribute, self.path, self.holder = store, attribute, path, holder
 
     def owner(self, owner: Any) -> Any:
-        tracker = self.store.watcher.started()
-        write = tracker and tracker.begin_write(self.store, owner, self.attribute)
-        self.store.writes.setdefault(id(_getframe(1)), {})[self] = write
+        store, frame = self.store, id(_getframe(1))
+        if store.writes.get(frame, (self,))[0] is not self:
+            store.follow_write(frame)
+        tracker = store.watcher.started()
+        store.writes[frame] = self, tracker and tracker.begin_write(store, owner, self.attribute)
         return owner
 
     def key(self, key: Any) -> Any:
-        if write := self.store.writes.get(id(_getframe(1)), {}).get(self):
+        if write := self.store.writes.get(id(_getframe(1)), (self, None))[1]:
             write.key = key
         return key

@@ -9,21 +9,18 @@ from types import FrameType
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from pipeproof.lineage.graph import Column, Fit, Lineage
 from pipeproof.lineage.knowledge import Knowledge
-from pipeproof.lineage.tracing import callbacks, changes, rules, sites
+from pipeproof.lineage.tracing import adopting, callbacks, changes, outcomes, rules, sites
 from pipeproof.lineage.tracing.binding import ITEM, Binder, indexer_of, owner_name
-from pipeproof.lineage.tracing.calls import Call, Unknown, state_for
-from pipeproof.lineage.tracing.learning import Bundle, Learning
+from pipeproof.lineage.tracing.calls import Call, state_for
+from pipeproof.lineage.tracing.learning import Learning
 from pipeproof.lineage.tracing.recording import Recorder
-from pipeproof.lineage.tracing.rowsets import RowSet, unknown_rows
-from pipeproof.lineage.tracing.rules import Outputs, indexing
+from pipeproof.lineage.tracing.rowsets import RowSet
 from pipeproof.lineage.tracing.rules.writing import Write
 from pipeproof.lineage.tracing.sources import Chunks, Sources
 from pipeproof.lineage.tracing.values import (
-    NOTHING,
     PANDAS,
     Registry,
     State,
@@ -32,14 +29,11 @@ from pipeproof.lineage.tracing.values import (
     items_of,
     union,
 )
-from pipeproof.lineage.tracing.watching import PATIENCE, Site, Watcher, blurred, joined, unwarned
+from pipeproof.lineage.tracing.watching import Site, Watcher, blurred, unwarned
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-# Arithmetic on arrays, as in gradient descent, is too quick to be watched for ever.
-_RUNS_FOR_ARRAYS = 1000
-_GATHERING = ("construct", "concat", "under", "beside", "merge", "read", "none", "names")
 _DRAWING = ("sample", "sort", "split")
 _PLAIN_MODULES = ("builtins", "collections", "itertools", "math", "statistics")
 
@@ -80,6 +74,9 @@ class Tracker:
             return None
         return changes.caught_up(self, site, value, state) if state.is_stale(value) else state
 
+    def is_followed(self, value: Any) -> bool:
+        return is_table(value) or self.registry.holds(value)
+
     def describes(self, function: Any) -> bool:
         entry = self.knowledge.of_callable(function)
         return bool(entry and not entry.kind)
@@ -99,6 +96,8 @@ class Tracker:
     def begin_call(
         self, site: sites.Call, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]
     ) -> Call | None:
+        if function is len:
+            return None
         call = self.collect_states(self.binder.call(site, function, args, kwargs))
         entry = call.entry
         if entry is None:
@@ -110,9 +109,9 @@ class Tracker:
                 return None
             changes.sample(self, call)
         elif entry.kind:
-            return call if call.states else None
+            return None
         else:
-            self._adopt(call)
+            adopting.arguments(self, call)
             is_source = entry.columns in ("read", "construct") or call.name == "pandas.Series"
             if not (call.states or entry.does or is_source or call.trails):
                 return None
@@ -164,187 +163,22 @@ class Tracker:
             self.recorder.prepare(call)
         return call
 
-    def _adopt(self, call: Call) -> None:
-        """Gives a state to data that plain Python made."""
-        entry = call.entry
-        if entry is None or entry.columns in _GATHERING or entry.does in ("configure", "write"):
-            return
-        is_training = entry.rows == "split" or entry.does in ("fit", "crossValidate", "bundle", "resample")
-        for parameter in ("features", "labels") if entry.does else call.data[:1]:
-            is_several = f"*{parameter}" in entry.params
-            for given in call.items(parameter) if is_several else [call.operand(parameter)]:
-                value = given.value
-                if given.state or not (is_table(value) or isinstance(value, list)) or not extent(value)[0]:
-                    continue
-                if given.trail or (is_training and isinstance(value, PANDAS)):
-                    if not entry.does and any(
-                        id(item) in call.states and is_table(item) for item in items_of(value)
-                    ):
-                        continue
-                    state = self._plain(call.site, value, given.trail, is_certain=isinstance(value, list))
-                elif is_training or entry.does == "fitTransform":
-                    state = self._made(call, value)
-                else:
-                    continue
-                call.states[id(value)], call.values[id(value)] = state, value
-
-    def _plain(self, site: Site, value: Any, trail: Lineage | None, *, is_certain: bool = False) -> State:
-        call = self.recorder.implied(site, "python", trail)
-        size, width = extent(value)
-        lineage = (trail if width == 1 else call.spread(trail)) if trail and is_certain else call.unknown
-        state = state_for(value, [lineage] * width, unknown_rows(size))
-        self.recorder.record(call, [(value, state)])
-        return state
-
-    def _made(self, call: Call, value: Any) -> State:
-        name = next((name for name, each in call.variables().items() if each is value), None)
-        made = self.recorder.implied(call.site, "python", None)
-        state = self.sources.made(made, value, name or f"array at line {call.site.place.span[0]}")
-        state.variable = name
-        self.recorder.record(made, [(value, state)], "read/read")
-        return state
-
     # After it
 
     @shielded
     def end(self, call: Call, result: Any, returned: Lineage | None) -> Lineage | None:
         """Returns the trail of the result."""
-        entry, call.returned = call.entry, returned
-        if entry and (entry.kind or (entry.columns in ("none", "names") and not entry.does)):
-            return None
-        if indexer_of(result) or (call.function is None and callable(result) and not entry):
-            return None
-        main = call.states.get(id(call.receiver))
-        if entry and entry.returns in ("text", "dates") and main:
-            self.registry.put(result, main)
-            return None
-        if (
-            main
-            and main.basis
-            and not is_table(result)
-            and entry
-            and entry.columns in ("item", "label", "position")
-        ):
-            return self._read_of_row(call, main, result)
-        self.recorder.prepare(call)
-        outputs, effect = self._outputs(call, result)
-        if outputs or call.estimator is not None or effect in ("unknown", "bundle", "write"):
-            self.recorder.record(call, outputs, effect)
-        changes.note_exposure(self, call, result)
-        self._keep_watching(call, outputs)
-        state = next((state for value, state in outputs if value is result), None)
-        if state and state.kind == "value" and main and main.basis and self.host:
-            self.host.read.add(state.lineage)
-        if isinstance(result, tuple | list) and not state:
-            found = {id(value): state for value, state in outputs}
-            call.site.parts = [_trail(found[id(each)]) if id(each) in found else None for each in result[:20]]
-        if state or (outputs and effect != "unknown"):
-            return (
-                _trail(state) if state and not isinstance(result, list) else state and blurred(state.lineage)
-            )
-        if effect == "unknown" or call.estimator is not None:
-            self.watcher.extend(getattr(call.site, "holder", None), call.unknown if not main else None)
-            return call.unknown
-        return None
-
-    def _read_of_row(self, call: Call, row: State, result: Any) -> Lineage:
-        key = call.get("key")
-        if isinstance(key, str) and key in row.by_name:
-            lineage = row.by_name[key]
-        else:
-            lineage = rules.outputs_of(call, result)[0][1].lineage
-        if self.host:
-            self.host.read.add(lineage)
-        return lineage
-
-    def _outputs(self, call: Call, result: Any) -> tuple[Outputs, str]:
-        entry = call.entry
+        call.returned = returned
         try:
-            if entry is None:
-                if isinstance(chunks := self.registry.get(call.receiver), Chunks) and is_table(result):
-                    return self.sources.read(chunks.call, result, chunks), "read/read"
-                return self._undescribed(call, result)
-            if entry.does == "write":
-                self.sources.wrote(call)
-                return [], entry.does
-            if entry.does:
-                return self.learning.act(call, result), entry.does
-            return self._described(call, result), f"{entry.columns}/{entry.rows}"
-        except Unknown:
-            pass
-        except Exception as error:
-            self.recorder.fault(error, call)
-        return rules.unknown_outputs(call, result, self._is_new), "unknown"
-
-    def _described(self, call: Call, result: Any) -> Outputs:
-        assert call.entry
-        word = call.entry.columns
-        if word == "read":
-            if hasattr(result, "get_chunk") or (hasattr(result, "__next__") and not is_table(result)):
-                self.registry.put(result, Chunks(call))
-                return []
-            return self.sources.read(call, result)
-        if word == "pipe" and isinstance(self.registry.get(result), State):
-            return []
-        if call.entry.rows == "iterate" or (call.receiver is not None and hasattr(result, "__next__")):
-            self.registry.open_rows(call.main)
-            call.site.parts = None
-            return []
-        if not call.states and not any(call.trails.get(name) for name in call.data):
-            return self._from_nothing(call, result)
-        if word == "position" and id(call.receiver) not in call.states and (key := call.operand("key").state):
-            return [] if indexing.is_mask(call.get("key")) else [(result, indexing.recoded(key, result))]
-        return rules.outputs_of(call, result)
-
-    def _from_nothing(self, call: Call, result: Any) -> Outputs:
-        """A frame of literals is a source. One that is yet to be filled, or a nameless series, is not."""
-        if not isinstance(result, PANDAS) or call.receiver is not None or callbacks.is_inside(self):
-            return []
-        if call.data and result.size and (result.ndim == 2 or result.name is not None):
-            name = f"{type(result).__name__} at line {call.site.place.span[0]}"
-            return [(result, self.sources.made(call, result, name))]
-        return [(result, state_for(result, [NOTHING] * extent(result)[1], RowSet(len(result))))]
-
-    def _undescribed(self, call: Call, result: Any) -> tuple[Outputs, str]:
-        if (
-            call.name.endswith("__getitem__")
-            and id(call.receiver) not in call.states
-            and not is_table(result)
-        ):
-            raise Unknown
-        return rules.unknown_outputs(call, result, self._is_new) + changes.found(call), "unknown"
-
-    def _is_new(self, value: Any) -> bool:
-        return self.registry.get(value) is None
-
-    def _keep_watching(self, call: Call, outputs: Outputs) -> None:
-        kinds = {state.kind for _, state in outputs if state.kind != "value" or state.rows}
-        is_quick = not kinds - {"array", "value"} and call.site.runs > _RUNS_FOR_ARRAYS
-        if (kinds and not is_quick) or (call.entry and call.entry.does in ("fit", "train", "crossValidate")):
-            call.site.guard.patience = PATIENCE
+            return outcomes.conclude(self, call, result)
+        finally:
+            self.host = None if self.host is call else self.host
 
     @shielded
-    def settle(
-        self, site: sites.Expression, result: Any, trail: Lineage | None, pending: sites.Pending
-    ) -> Lineage | None:
-        """For a table from a call that was given none. A frame that a library makes of nothing is a source."""
-        is_foreign = isinstance(site, sites.Call) and not pending.is_own
-        is_foreign &= not any(
-            map(is_table, (getattr(pending.arguments[0], "__self__", None), *pending.arguments))
-        )
-        state = self.state_of(result, site)
-        if state is None and trail and (trail.origins or trail.possible):
-            state = self._plain(site, result, trail)
-        elif (
-            state is None
-            and is_foreign
-            and isinstance(result, pd.DataFrame)
-            and not callbacks.is_inside(self)
-        ):
-            call = self.recorder.implied(site, "python", None)
-            state = self.sources.made(call, result, site.place.text())
-            self.recorder.record(call, [(result, state)], "read/read")
-        return _trail(state) if state else trail
+    def settle(self, pending: sites.Pending, result: Any, trail: Lineage | None) -> Lineage | None:
+        """For a table from a call that was given none."""
+        state = self.state_of(result, pending.site) or adopting.result(self, pending, result, trail)
+        return state.trail_as(result) if state else trail
 
     # Functions of the script that a library calls
 
@@ -364,15 +198,13 @@ class Tracker:
         if isinstance(known, Chunks):
             return map(partial(self._chunk, known), values), None
         state = self.state_of(values, site) or self.registry.container(values)
-        if state is None or isinstance(known, Bundle):
+        if state is None:
             return values, trail
         if state.kind == "groups":
             site.parts = [union([key.lineage for key in state.keys]), None]
             return map(callbacks.GroupWatcher(self, site, values, state), values), None
         site.rows = None if state.across or state.kind == "frame" else state.rows
-        return values, state.lineage if isinstance(values, list) and len(
-            state.columns
-        ) == 1 else self.trail_of(values)
+        return values, state.trail_as(values) if isinstance(values, list) else self.trail_of(values)
 
     def _chunk(self, chunks: Chunks, table: Any) -> Any:
         self._read_chunk(chunks.call, chunks, table)
@@ -410,14 +242,6 @@ class Tracker:
     @shielded
     def end_write(self, write: Write, value: Any, trail: Lineage | None, parts: Any) -> None:
         changes.end_write(self, write, value, trail, parts)
-
-
-def _trail(state: State) -> Lineage | None:
-    """A table's trail counts only where the table itself is lost from sight, and so is never certain."""
-    lineage = state.lineage
-    if state.kind == "value":
-        return lineage if lineage != NOTHING else None
-    return joined([Lineage(frozenset(), lineage.origins | lineage.possible, lineage.unknown)])
 
 
 def _has_member(owner: Any, name: str) -> bool:

@@ -117,6 +117,15 @@ class State:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    def trail_as(self, value: Any) -> Lineage | None:
+        """A table's trail counts only where the table itself is lost from sight, and so is never certain."""
+        lineage = self.lineage
+        if lineage == NOTHING:
+            return None
+        if self.kind == "value" or (isinstance(value, list) and len(self.columns) == 1):
+            return lineage
+        return Lineage(frozenset(), lineage.origins | lineage.possible, lineage.unknown)
+
     def level(self, place: int) -> Lineage:
         return self.levels[place] if place < len(self.levels) else NOTHING
 
@@ -204,6 +213,9 @@ class Registry:
         if isinstance(value, np.number) and (held := self._held.get(id(value))):
             return held[1]
         return self._row(value) if self._open else None
+
+    def holds(self, value: Any) -> bool:
+        return id(value) in self._held or id(value) in self._weak
 
     def container(self, value: Any) -> State | None:
         """A list or dict that is as it was made."""

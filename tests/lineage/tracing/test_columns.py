@@ -4,7 +4,6 @@ import pytest
 
 NUMBERS = "df = df[['a', 'b', 'c']]\n"
 ARRAY = "m = df[['a', 'b', 'c']].to_numpy(copy=True)\n"
-EVERYTHING = "a+b+c+n+text+town+y"
 
 
 def spelled(columns):

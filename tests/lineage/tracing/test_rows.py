@@ -5,6 +5,8 @@ import random
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.filterwarnings("ignore")
+
 TWICE = "df = pd.concat([df[:200], df[200:].reset_index(drop=True)])\n"  # labels that repeat
 SPLIT = "from sklearn.model_selection import train_test_split\n"
 
@@ -121,7 +123,6 @@ def test_both_sides_of_an_outer_join(follow):
         "df.pivot_table(index='town', columns='y', values='a').reset_index()",
     ],
 )
-@pytest.mark.filterwarnings("ignore")
 def test_a_summary_comes_from_the_rows_of_its_group(follow, code):
     trace = follow(f"out = {code}")
     people, frame = trace.variables["df"], trace.latest("out").id

@@ -115,9 +115,12 @@ def _may_have_effects(argument: Any) -> bool:
 
 def _replayed_on_pandas(call: Call, data: Any) -> Any:
     if not isinstance(data, PANDAS):
-        if call.main.kind == "groups":
+        if call.main.kind != "groups":
+            return None
+        if call.name.endswith(".filter"):
             raise Unknown
-        return None
+        numbers = pd.Series(np.arange(len(call.main.index)))
+        return call.replay({id(data): numbers.groupby(data.ngroup().to_numpy())}).to_numpy()
     method = call.name.rpartition(".")[2]
     changes: dict[str, Any] = {"inplace": ..., "ignore_index": ...}
     if method == "query":
