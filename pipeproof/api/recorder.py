@@ -52,6 +52,11 @@ def record(
 
     The other arguments are those of `verify`.
     """
+    if engine == "spark":
+        hint = "Pass the DataFrames to pipeproof.verify."
+        raise PipeproofError(
+            "a recording is kept on this machine, so it cannot be checked on Spark", hint=hint
+        )
     options = options_for(dialect, examples, engine, memory_limit)
     return Recorder(plan_of(model), path_of(run), tables or {}, options, keep_going, seeds or {})
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from pipeproof.api.model import Model, StrPath, plan_of
 from pipeproof.api.result import Result
-from pipeproof.spark import backend_for, is_spark_frame
+from pipeproof.execution.sampling import Sample
+from pipeproof.spark import backend_for, session_of
 from pipeproof.tables.dialect import Dialect
 from pipeproof.transforms.plan import Plan
 from pipeproof.verification import verifier
@@ -31,6 +32,8 @@ def verify(
     failures: StrPath | None = None,
     engine: str | None = None,
     memory_limit: str | None = None,
+    sample: int | float | str | None = None,
+    seed: int = 0,
     spark: SparkSession | None = None,
     master: str | None = None,
 ) -> Result:
@@ -44,6 +47,8 @@ def verify(
         examples: How many rows are kept for each failure.
         failures: A folder in which to save every violating row.
         engine: `duckdb`, `interpreter` or `spark`. By default `duckdb`, unless something of Spark's is given.
+        sample: Ask row-by-row conditions of so many random rows only, or of a share such as `"1%"`.
+        seed: Decides which rows those are.
         spark: The session whose cluster does the work. By default the frames' own, or the active one.
         master: The cluster on which to start a session, if none is running. By default, a local one.
 
@@ -51,14 +56,14 @@ def verify(
     """
     if isinstance(run, Mapping):
         raise TypeError("`run` is a folder; pass frames as tables={...}")
-    spark = spark or next(
-        (frame.sparkSession for frame in (tables or {}).values() if is_spark_frame(frame)), None
-    )
+    spark = spark or session_of(tables)
     engine = engine or ("spark" if spark or master else "duckdb")
     plan = plan_of(model)
     distributions = Distributions(plan)
     options = replace(
-        options_for(dialect, examples, engine, memory_limit), observers=[distributions.on_failure]
+        options_for(dialect, examples, engine, memory_limit),
+        observers=[distributions.on_failure],
+        sample=None if sample is None else Sample.of(sample, seed),
     )
     report = verify_and_save(plan, path_of(run), tables, options, path_of(failures), master, spark)
     return Result(report, distributions.panels)
@@ -91,19 +96,23 @@ def options_for(
 ) -> verifier.Options:
     if examples < 0:
         raise ValueError(f"examples must be 0 or more, not {examples}")
+    return verifier.Options(
+        engine=engine,
+        examples=examples,
+        memory_limit=memory_limit,
+        dialects=dialects_of(dialect),
+        fingerprints=True,
+    )
+
+
+def dialects_of(dialect: Mapping[str, object] | None) -> dict[str | None, Dialect]:
     stated: dict[str | None, dict[str, str]] = {}
     for subject, value in (dialect or {}).items():
         table, _, key = subject.rpartition(":")
         stated.setdefault(table or None, {})[key] = (
             str(value).lower() if isinstance(value, bool) else str(value)
         )
-    return verifier.Options(
-        engine=engine,
-        examples=examples,
-        memory_limit=memory_limit,
-        dialects={table: Dialect.from_options(each) for table, each in stated.items()},
-        fingerprints=True,
-    )
+    return {table: Dialect.from_options(each) for table, each in stated.items()}
 
 
 def path_of(path: StrPath | None) -> Path | None:

@@ -7,7 +7,8 @@ This module alone imports no pyspark.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from pipeproof.errors import PipeproofError
 from pipeproof.extras import import_extra
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
 def is_spark_frame(table: object) -> bool:
     classes = type(table).__mro__
     return any(each.__name__ == "DataFrame" and each.__module__.startswith("pyspark.sql") for each in classes)
+
+
+def session_of(tables: Mapping[str, Any] | None) -> SparkSession | None:
+    return next((table.sparkSession for table in (tables or {}).values() if is_spark_frame(table)), None)
 
 
 def backend_for(engine: str, master: str | None, session: SparkSession | None = None) -> Backend:

@@ -133,7 +133,9 @@ class SparkLoader:
         )
         weighted = local.store("SELECT place, n, text, unnest(range(k)) FROM witnesses")
         query = _typed(f"(SELECT n{texts} FROM {weighted})", self._slots)
-        loader = self._loader(cells=replace(self._cells, query=query, is_numbered=True))
+        loader = self._loader(
+            cells=replace(self._cells, query=query, is_numbered=True, scan=None, encoded={})
+        )
         table, self._slots = loader.load(), loader._slots
         local.drop(weighted, *table.storage)
         # These notes count cells, and would count only the witnesses.

@@ -42,13 +42,13 @@ def by_blocks(
     return frame.withColumn("n", n).drop("block", "place", "start"), database.expect(total)
 
 
-_KEEPING_ORDER = {"Project", "Filter", "SubqueryAlias", "View", "GlobalLimit", "LocalLimit", "ResolvedHint"}
+_KEEPING_ORDER = {"Project", "Filter", "SubqueryAlias", "View"}
 
 
 def has_order(frame: DataFrame) -> bool:
     """Whether its plan is a sort, one file or local rows, and after that nothing that moves rows."""
     plan = frame._jdf.queryExecution().analyzed()
-    while plan.nodeName() in _KEEPING_ORDER:
+    while plan.nodeName() in _KEEPING_ORDER and plan.subqueries().isEmpty():  # a subquery becomes a join
         plan = plan.child()
     match plan.nodeName():
         case "Sort":

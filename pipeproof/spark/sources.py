@@ -25,7 +25,6 @@ from pipeproof.spark.loading import SparkLoader
 from pipeproof.spark.numbering import by_blocks, frozen, has_order
 from pipeproof.tables.dialect import Dialect
 from pipeproof.tables.formats.folder import FolderSource
-from pipeproof.tables.formats.parquet import ParquetSource
 from pipeproof.tables.loading.loader import UNTYPED, Cells
 from pipeproof.tables.loading.typed import natural_type
 from pipeproof.tables.schema import Column, DataType
@@ -33,7 +32,7 @@ from pipeproof.tables.source import FileSource, Header, Source
 from pipeproof.tables.sources import open_source
 from pipeproof.tables.table import Table
 
-_OF_CLUSTER = re.compile(r"(file|hdfs|viewfs|s3a|gs|abfss?|wasbs?|dbfs):/")
+_OF_CLUSTER = re.compile(r"(file|hdfs|viewfs|s3a|gs|abfss?|wasbs?|dbfs)://")
 _DUCKDB_TYPES = {
     **{
         name: name.upper() for name in ("tinyint", "smallint", "bigint", "float", "double", "boolean", "date")
@@ -50,13 +49,13 @@ class SparkTables(RunTables):
     database: SparkDatabase
 
     @cached_property
-    def _frames(self) -> dict[tuple[int, Dialect, str | None], Source]:
+    def _frames(self) -> dict[tuple[int, Dialect], Source]:
         """A frame is opened once, since it may give other rows each time."""
         return {}
 
     def open(self, location: Any, dialect: Dialect, label: str | None = None) -> Source:
         if is_spark_frame(location):
-            key = id(location), dialect, label
+            key = id(location), dialect
             if key not in self._frames:
                 self._frames[key] = _FrameSource(self.database, label or "<DataFrame>", dialect, location)
             return self._frames[key]
@@ -210,9 +209,10 @@ class _LocalSource(_SparkSource):
         about = frame.metadataColumn("_metadata")
         placed = frame.select("*", about["file_path"], about["row_index"])
         placed = placed.toDF(*_raw_names(len(seen)), "block", "place")
-        if isinstance(self._source, ParquetSource):
-            [(size,)] = self.database.local.fetch(f"SELECT count(*) FROM ({cells.query})")
-            return placed.selectExpr("place + 1 AS n", *_raw_names(len(seen))), self.database.expect(size)
+        [(size,)] = self.database.local.fetch(f"SELECT count(*) FROM ({cells.query})")  # from the footers
+        self.database.expect(size)
+        if len(files) == 1:
+            return placed.selectExpr("place + 1 AS n", *_raw_names(len(seen))), size
         return by_blocks(self.database, placed, lambda url: unquote(url).split("/"))
 
     def _from_executors(self, cells: Cells) -> _Rows:

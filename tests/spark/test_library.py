@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipeproof.importers import load_model
-from pipeproof.transforms.library import BUILT_IN
+from pipeproof.transforms.library import Library
 from pipeproof.transforms.plan import make_plan
 from tests.generators import sql_runs
 from tests.generators.random_pipelines import plan_of_case, random_case
@@ -41,7 +41,7 @@ EVERYTHING = """
     - oneHot: {field: g, keep: true}
     - rename: {map: {g: k}}
     - removeDataField: {field: spare}
-    - removeSparseFields: {}
+    - removeSparseFields: {percent: 90}
 - name: rows
   from: t
   job:
@@ -75,7 +75,7 @@ INPUTS = {
 def test_the_compact_model_uses_the_whole_library():
     used = {call.definition.name for step in plan_of(EVERYTHING, list(INPUTS)).steps for call in step.calls}
 
-    assert used == {each.name for each in BUILT_IN} - {"custom"}
+    assert used == set(Library().names) - {"custom"}
 
 
 def test_spark_runs_the_compact_model_as_duckdb_does(spark, tmp_path):

@@ -38,16 +38,10 @@ def command(
     A step's table given with --table is used in place of computing it. A custom step imports and calls the
     function that the model names.
     """
-    from pipeproof.generators.pandas.running import make_run
-    from pipeproof.spark import backend_for
+    from pipeproof.api.running import run_plan
     from pipeproof.verification.text_report import counted
 
     plan = options.load_plan(model, settings)
     given, stated = options.table_locations(tables), parse_dialects(dialects)
-    backend, compute = backend_for(engine, master), None
-    if engine == "spark":
-        from pipeproof.spark.running import run_on_spark as compute
-    with backend.database(None) as database:
-        found = backend.tables(plan, database, None, given, stated)
-        written = make_run(found, output, engine, f".{format}", options.note, compute)
+    written = run_plan(plan, output, given, stated, engine, format, options.note, master)
     click.echo(options.for_terminal(f"Wrote {counted(len(written), 'table')} to {output}."))
