@@ -80,7 +80,7 @@ class _Feed:
 
     def advance(self) -> bool:
         """Takes one batch, and says whether that was the last."""
-        self._unstored = self._unstored or self._reader.fetch(_BATCH, 0.02)
+        self._unstored = self._unstored or self._reader.fetch(_BATCH, 0.05)
         # Counted after the fetch and stored first, so that the count covers every record that has failed.
         carried = self._transport.carried(Topic(self.channel, RECORDS))
         if carried != self._counted:

@@ -97,6 +97,17 @@ def test_messages_leave_without_a_flush_also_if_the_sender_is_held_up(nats_serve
         assert len(take(line.reader(), 2)) == 2
 
 
+def test_requests_that_expire_as_messages_come_lose_nothing_and_do_not_stall(nats_server, caplog):
+    with Line(nats_server.url) as line:
+        reader, arrived = line.reader(), []
+        writer = line.transport.writer(line.topic, {})
+        for payload in numbers(0, 100):
+            writer.send(payload)
+            arrived += [each.value() for each in reader.fetch(10, int(payload) / 20_000)]
+        writer.flush()
+        assert (arrived + rest(reader), caplog.text) == (numbers(0, 100), "")
+
+
 def test_messages_of_a_key_stay_in_order(line):
     line.write(numbers(0, 500), key=lambda payload: chr(payload[-1]))
     arrived = rest(line.reader())

@@ -29,7 +29,7 @@ _NANOSECONDS = 10**9
 _WINDOW, _WINDOW_BYTES, _BACKLOG = 1000, 4 * 2**20, 4000
 _LINGER_SECONDS = 0.005
 _HEADER_BYTES = 256
-_IDLE_SECONDS = 60
+_IDLE_SECONDS, _GRACE_SECONDS = 60, 0.5
 # In the subject by which a stored message would be acknowledged.
 _STREAM_SEQUENCE, _READER_SEQUENCE, _TIME = -4, -3, -2
 
@@ -178,11 +178,8 @@ class _Reader(Reader):
         self._delivered, self._used = 0, 0.0
 
     def fetch(self, limit: int, timeout: float) -> Sequence[Message]:
-        try:
-            messages = self._link.run(partial(self._pull, limit, min(timeout, _IDLE_SECONDS / 2)))
-        except BaseException:
-            self._consumer = None
-            raise
+        # Only this thread keeps the consumer, so that a fetch which Ctrl-C abandons cannot make it skip.
+        self._consumer, messages = self._link.run(partial(self._pull, limit, min(timeout, _IDLE_SECONDS / 2)))
         if messages:
             last = _token(messages[-1], _STREAM_SEQUENCE)
             if dropped := last + 1 - self._next[0] - len(messages):
@@ -197,27 +194,37 @@ class _Reader(Reader):
     def close(self) -> None:
         """The server removes an idle consumer by itself."""
 
-    async def _pull(self, limit: int, timeout: float) -> list[Msg]:
+    async def _pull(self, limit: int, timeout: float) -> tuple[str | None, list[Msg]]:
         consumer, self._consumer = self._consumer, None
         # A server may have lost the consumer, by idleness or in a restart, and would then not answer.
         if consumer is None or self._used < max(self._link.connected, time.monotonic() - _IDLE_SECONDS / 2):
             consumer, self._delivered = await self._create_consumer(), 0
-        subject = f"$JS.API.CONSUMER.MSG.NEXT.{self.topic.stream}.{consumer}"
-        size = max(_WINDOW_BYTES, 2 * self._link.max_payload)
-        expires = int(timeout * _NANOSECONDS)
-        body = json.dumps({"batch": limit, "max_bytes": size, "no_wait": True, "expires": expires}).encode()
-        messages = await self._link.exchange(
-            lambda client, inbox: client.publish(subject, body, inbox), limit, timeout
-        )
-        if status(messages[-1]):
-            notice = messages.pop()
-            if status(notice) not in ("404", "408") and not messages:
-                raise Interrupted(f"the server says {notice.headers}")
+        messages = await self._request(consumer, limit, 0)
+        if timeout and status(messages[0]):
+            messages = await self._request(consumer, limit, timeout)
+        if messages and status(messages[-1]):
+            messages.pop()
+        elif len(messages) < limit:
+            consumer = None
         self._delivered += len(messages)
         if messages and _token(messages[-1], _READER_SEQUENCE) != self._delivered:
             raise Interrupted("messages were lost on the way")
-        self._consumer, self._used = consumer, time.monotonic()
-        return messages
+        self._used = time.monotonic()
+        return consumer, messages
+
+    async def _request(self, consumer: str, limit: int, timeout: float) -> list[Msg]:
+        """Up to `limit` messages, and the notice that there are no more."""
+        subject = f"$JS.API.CONSUMER.MSG.NEXT.{self.topic.stream}.{consumer}"
+        size, expires = max(_WINDOW_BYTES, 2 * self._link.max_payload), int(timeout * _NANOSECONDS)
+        body = json.dumps({"batch": limit, "max_bytes": size, "no_wait": True, "expires": expires}).encode()
+        # nats-server 2.9 sends no notice if a request expires just as a message comes.
+        give_up = timeout + _GRACE_SECONDS if timeout else None
+        replies = await self._link.exchange(
+            lambda client, inbox: client.publish(subject, body, inbox), limit, give_up
+        )
+        if replies and status(replies[0]) not in (None, "404", "408"):
+            raise Interrupted(f"the server says {replies[0].headers}")
+        return replies
 
     async def _create_consumer(self) -> str:
         if _source(await self._link.ask(f"$JS.API.STREAM.INFO.{self.topic.stream}")) != self._source:

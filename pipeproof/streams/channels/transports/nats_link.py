@@ -107,9 +107,12 @@ class Link:
         return answer(replies[0])
 
     async def exchange(
-        self, send: Callable[[Client, str], Awaitable[None]], count: int, wait: float = 0
+        self, send: Callable[[Client, str], Awaitable[None]], count: int, give_up: float | None = None
     ) -> list[Msg]:
-        """The replies to what `send` publishes: `count` of them, or those up to a notice of the server."""
+        """The replies to what `send` publishes: `count` of them, or those up to a notice of the server.
+
+        After `give_up` seconds it is those so far. Without that, silence is an interruption.
+        """
         client, replies, done = self._client, list[Msg](), self._loop.create_future()
 
         async def receive(message: Msg) -> None:
@@ -123,11 +126,12 @@ class Link:
         self._waiting.add(done)
         sending = asyncio.ensure_future(send(client, inbox))
         try:
-            async with asyncio.timeout(wait + ANSWER_SECONDS):
+            async with asyncio.timeout(give_up or ANSWER_SECONDS):
                 await asyncio.gather(sending, done)
         except TimeoutError:
-            await client.close()
-            raise Interrupted("the server does not answer") from None
+            if not give_up:
+                await client.close()
+                raise Interrupted("the server does not answer") from None
         finally:
             sending.cancel()
             self._waiting.discard(done)
