@@ -67,11 +67,8 @@ class Outline:
             primitives.get(attribute.type) or self.families.get(attribute.type) or self.names[attribute.type]
         )
 
-    def members(self, names: Iterable[str]) -> dict[str, str]:
-        return plain_names(names, [*self.reserved_members, *self.names.values()])
-
     def fields(self, cls: RecordClass) -> list[tuple[str, Attribute]]:
-        names = self.members(each.name for each in cls.attributes)
+        names = plain_names((each.name for each in cls.attributes), self.reserved_members)
         return [(names[each.name], each) for each in cls.attributes]
 
     @cached_property
@@ -93,7 +90,7 @@ class Outline:
     def shape(self) -> dict[str, Any]:
         """The structure, for the runtimes that read it as JSON."""
 
-        def described(each: Attribute) -> dict[str, Any]:
+        def entry(field: str, each: Attribute) -> dict[str, Any]:
             bounds = {
                 "lower": each.lower,
                 "upper": each.upper,
@@ -102,6 +99,7 @@ class Outline:
             }
             return {
                 "name": each.name,
+                "field": field,
                 "type": each.type,
                 **bounds,
                 "opposite": each.opposite,
@@ -110,7 +108,7 @@ class Outline:
 
         return {
             "root": self.model.root,
-            "classes": {cls.name: list(map(described, cls.attributes)) for cls in self.classes},
+            "classes": {cls.name: [entry(*pair) for pair in self.fields(cls)] for cls in self.classes},
             "variants": {name: [each.name for each in found] for name, found in self.variants.items()},
             "enumerations": {each.name: list(each.literals) for each in self.model.enumerations},
         }

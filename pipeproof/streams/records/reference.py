@@ -14,54 +14,60 @@ from pipeproof.ocl.values import EnumValue, Value, key
 from pipeproof.streams.records.model import TYPE_KEY, Attribute, RecordModel
 from pipeproof.streams.records.rules import compiled_rules, ocl_model
 
-_rules = lru_cache(maxsize=8)(lambda model: (ocl_model(model), compiled_rules(model)))
+Plain = Mapping[str, Any]
+Found = list[tuple[Instance, str]]
 
 
-def reference_violations(model: RecordModel, record: Mapping[str, Any]) -> list[tuple[str, str]]:
-    """As `(rule, path)`, for a record of plain values in their canonical spelling."""
-    judge = _Judge(model)
-    judge.add(record, model.root, "")
-    found = []
-    for instance, path in judge.paths.items():
-        cls = model.class_named[instance.cls.name]
-        for attribute in cls.attributes:
-            if not _fits(instance.slots[attribute.name], attribute):
-                found.append((f"{cls.name}.{attribute.name}", _below(path, attribute.name)))
-        found += [
-            (rule.id, path) for rule in model.rules_of(cls) if not judge.holds(judge.rules[rule], instance)
-        ]
-    return found
+def reference_violations(model: RecordModel, record: Plain) -> list[tuple[str, str]]:
+    """As `(rule, path)`, for a record of plain values, such as `Codec.decode` gives."""
+    return _judge(model).violations(record)
 
 
-class _Judge:
+class Judge:
     def __init__(self, model: RecordModel) -> None:
-        self.model, (self.types, self.rules) = model, _rules(model)
+        self.model, self.types, self.rules = model, ocl_model(model), compiled_rules(model)
         self.world = InstanceWorld()
         self.interpreter = Interpreter(self.world)
-        self.paths: dict[Instance, str] = {}
 
-    def add(self, record: Mapping[str, Any], declared: str, path: str) -> Instance:
+    def violations(self, record: Plain) -> list[tuple[str, str]]:
+        found = []
+        for instance, path in self.instances(record):
+            cls = self.model.class_named[instance.cls.name]
+            unfit = (each for each in cls.attributes if not _fits(instance.slots[each.name], each))
+            found += [(f"{cls.name}.{each.name}", _below(path, each.name)) for each in unfit]
+            broken = (
+                each for each in self.model.rules_of(cls) if not self._holds(self.rules[each], instance)
+            )
+            found += [(each.id, path) for each in broken]
+        return found
+
+    def instances(self, record: Plain) -> Found:
+        """The objects of a record with their paths, each before those in it. They become the world."""
+        found: Found = []
+        self._add(record, self.model.root, "", found)
+        self.world.objects = [instance for instance, _ in found]
+        return found
+
+    def _add(self, record: Plain, declared: str, path: str, found: Found) -> Instance:
         cls = self.model.class_named[record.get(TYPE_KEY, declared)]
         # A Set is put in order by the names of its objects: here, the order of the record.
-        instance = Instance(self.types.classes[cls.name], f"{len(self.paths):09}")
-        self.world.objects.append(instance)
-        self.paths[instance] = path
+        instance = Instance(self.types.classes[cls.name], f"{len(found):09}")
+        found.append((instance, path))
         for attribute in cls.attributes:
             given, below = record.get(attribute.name), _below(path, attribute.name)
             if attribute.is_many:
-                value = [
-                    self._value(v, attribute, instance, f"{below}[{n}]") for n, v in enumerate(given or ())
-                ]
+                items = enumerate(given or ())
+                value = [self._value(v, attribute, instance, f"{below}[{n}]", found) for n, v in items]
             else:
-                value = None if given is None else self._value(given, attribute, instance, below)
+                value = None if given is None else self._value(given, attribute, instance, below, found)
             instance.slots[attribute.name] = value
         return instance
 
-    def _value(self, given: Any, attribute: Attribute, holder: Instance, path: str) -> Value:
+    def _value(self, given: Any, attribute: Attribute, holder: Instance, path: str, found: Found) -> Value:
         if attribute.type in self.types.enums:
             return EnumValue(self.types.enums[attribute.type], given)
         if attribute.type in self.types.classes:
-            nested = self.add(given, attribute.type, path)
+            nested = self._add(given, attribute.type, path, found)
             if attribute.opposite:
                 nested.slots[attribute.opposite] = holder
             return nested
@@ -69,11 +75,14 @@ class _Judge:
             return float(given)
         return given.removesuffix("Z") if attribute.type == "dateTime" else given
 
-    def holds(self, rule: tree.Expression, instance: Instance) -> bool:
+    def _holds(self, rule: tree.Expression, instance: Instance) -> bool:
         try:
             return self.interpreter.evaluate(rule, {"self": instance}) is True
         except EvaluationError:
             return False
+
+
+_judge = lru_cache(maxsize=8)(Judge)
 
 
 def _fits(value: Any, attribute: Attribute) -> bool:
