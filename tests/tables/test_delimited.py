@@ -15,6 +15,8 @@ import pytest
 
 from pipeproof.errors import PipeproofError
 from pipeproof.tables import limits
+from pipeproof.tables.formats import delimited
+from pipeproof.tables.schema import Column, DataType
 from pipeproof.tables.sources import open_source
 
 CLEAN = "name,age,score\nZoë,31,1.5\nBo,,2.25\nAl,7,-3.5\n"
@@ -261,3 +263,39 @@ def test_the_papers_table(shared, load):
     loaded = load(shared / "paper/students.csv")
     assert (loaded.table.rows, len(loaded.types)) == (5160, 27)
     assert loaded.rows[0][loaded.table.names.index("int1rat")] == 0.017182745659566852
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "7",
+        '"7"',
+        "",
+        '""',
+        "1.5",
+        "1_0",
+        "0x1F",
+        "007",
+        " 7",
+        "NA",
+        "9" * 20,
+        "1e2",
+        '"1\n"',
+        '"1,5"',
+        "\x01",
+    ],
+)
+@pytest.mark.parametrize("type", [None, DataType.INTEGER, DataType.DOUBLE])
+def test_checking_whole_lines_reads_a_late_odd_cell_as_checking_cells_does(load_text, monkeypatch, odd, type):
+    text = "a,t,b\r\n" + '1,"x,""y""",2.5\r\n' * 600 + f"{odd},3,4\r\n5,,{odd}\r\n"
+    columns = [Column("a", type), Column("b", type and DataType.DOUBLE)]
+    by_cells = load_text(text, columns)
+    expected = by_cells.types, by_cells.rows, by_cells.table.misfits
+    monkeypatch.setattr(delimited, "LEAST_BYTES_BY_LINE", 0)
+    proofs, all_match = [], delimited.DelimitedSource._all_match
+    monkeypatch.setattr(
+        delimited.DelimitedSource, "_all_match", lambda *given: proofs.append(all_match(*given)) or proofs[-1]
+    )
+    by_lines = load_text(text, columns)
+    assert (by_lines.types, by_lines.rows, by_lines.table.misfits) == expected
+    assert proofs == [odd in ("7", '"7"', "", '""')]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import csv
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 
@@ -29,6 +29,8 @@ from pipeproof.tables.source import FileSource, Header
 from pipeproof.tables.table import Table
 
 _SAMPLE_CHARACTERS = 1 << 20
+LEAST_BYTES_BY_LINE = 2 << 20
+_MOST_COLUMNS_BY_LINE = 100
 _NUMBER_OR_WORD_OF_R = re.compile(r"[-+\d.,e: ]*|NA|NaN|-?Inf|TRUE|FALSE")
 
 
@@ -126,7 +128,33 @@ class DelimitedSource(FileSource):
             cells = (f"nullif({trimmed(f't{index}')}, '') AS t{index}" for index in range(width))
             query = f"SELECT {', '.join(cells)} FROM ({query})"
             sample = [[cell and cell.strip(BLANKS) for cell in row] for row in sample]
-        return Cells(query, [UNTYPED] * width, sample, doubts_point=self._layout.separator == ";")
+        all_match = None if self._rewritten else self._all_match
+        return Cells(
+            query, [UNTYPED] * width, sample, doubts_point=self._layout.separator == ";", all_match=all_match
+        )
+
+    def _all_match(self, patterns: Mapping[int, str]) -> bool:
+        """Each line has as many cells as the header, so no pattern can reach past its own."""
+        width, layout = len(self._header.names), self._layout
+        is_worthwhile = self.path.stat().st_size >= LEAST_BYTES_BY_LINE and width <= _MOST_COLUMNS_BY_LINE
+        if not is_worthwhile or self._file.compression or layout.quote != '"' or len(layout.separator) > 1:
+            return False
+        separator = rf"\x{{{ord(layout.separator):x}}}"
+        cells = (
+            f'(?:{patterns[index]}|"(?:{patterns[index]})?")?'
+            if index in patterns
+            else f'(?:[^{separator}"]*|"(?:[^"]|"")*")'
+            for index in range(width)
+        )
+        options = f"header = {self.dialect.header is not False}, delim = chr(1), quote = '', escape = ''"
+        lines = scan_csv(self.path, 1, f"{options}, compression = 'none'")
+        try:
+            return not self.database.fetch(
+                f"SELECT 1 FROM ({lines}) WHERE NOT regexp_full_match(t0, {sql_text(separator.join(cells))})"
+                " LIMIT 1"
+            )
+        except duckdb.Error:  # reading the cells will say what is wrong
+            return False
 
     def _direct_query(self, width: int) -> str:
         layout = self._layout

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import duckdb
@@ -38,6 +38,8 @@ class Cells:
     """Whether a point might well stand between thousands."""
     parts: Sequence[str] = ()
     """For several files, the queries whose union is `query`."""
+    all_match: Callable[[Mapping[int, str]], bool] | None = None
+    """A quick proof that the cells of some columns are empty or match these patterns."""
     scan: str | None = None
     """If `query` is no more than this scan, with a last column that numbers the rows from 0."""
     encoded: Mapping[int, Encoded] = field(default_factory=dict)
@@ -57,6 +59,8 @@ class _Slot:
     reading: Reading | None = None
     is_wide: bool = False
     is_blank: bool = False
+    is_sure: bool = False
+    """Every cell is known to fit its reading."""
     qualifier: str = ""
 
     @property
@@ -95,7 +99,8 @@ class _Slot:
     def converted_sql(self) -> str:
         """The cell's value, or NULL if it is missing or does not fit."""
         if self.reading and self.reading.spelling:
-            return self.reading.spelling.value_sql(self.cell_sql())
+            spelling = self.reading.spelling
+            return (spelling.convert if self.is_sure else spelling.value_sql)(self.cell_sql())
         if self.text or self.type is DataType.STRING:
             return self.cell_sql()
         conversion = conversion_of(f"({self.cell_sql()})", self.source_type, self.request, self.is_wide)
@@ -114,7 +119,7 @@ class _Slot:
     def misfit_sql(self, converted: str) -> str | None:
         """A condition for the cells that do not fit, or None if all must."""
         if self.text:
-            is_read = self.reading is not None and self.reading.spelling is not None
+            is_read = self.reading is not None and self.reading.spelling is not None and not self.is_sure
             return f"({converted} IS NULL AND {self.cell_sql()} IS NOT NULL)" if is_read else None
         conversion = conversion_of(self.raw, self.source_type, self.request)
         if conversion is None or not conversion.may_misfit:
@@ -211,6 +216,7 @@ class Loader:
     def _store(self) -> None:
         """Stores the table as its sample suggests, then mends the columns that turn out otherwise."""
         self._guess()
+        self._make_sure()
         stored, doubtful = self._first_pass()
         if doubtful:
             stored = self._second_pass(stored, doubtful)
@@ -231,6 +237,18 @@ class Loader:
         for slot in self._slots:
             if slot.text:
                 slot.reading = slot.text.guess(evidence)
+
+    def _make_sure(self) -> None:
+        """One pattern for each line costs a third as much as one for each cell."""
+        patterns = {
+            slot.index: pattern
+            for slot in self._slots
+            if slot.reading and slot.reading.spelling and (pattern := slot.reading.spelling.sure)
+            if slot.cell_sql() == slot.raw
+        }
+        if patterns and self._cells.all_match and self._cells.all_match(patterns):
+            for index in patterns:
+                self._slots[index].is_sure = True
 
     def _first_pass(self) -> tuple[str, list[_Slot]]:
         """Returns the stored rows, and the columns that are not done."""

@@ -18,6 +18,7 @@ from pipeproof.tables.schema import DataType
 BLANKS = " \t\u00a0"
 _GROUP_MARKS = " \u00a0\u202f'’"
 _EXPONENT = r"(?:[eE][+-]?\d{1,4})?"
+_SHORT_INTEGER = r"-?(?:0|[1-9]\d{0,17})"
 _TRUTH = "(?i:true|false)"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?" + "(?:[ \u202f]?[AaPp][Mm])?"
 _MIDNIGHT = r"(?:0?0:00(?::00(?:\.0+)?)?|12:00(?::00)? ?[Aa][Mm])"
@@ -46,6 +47,8 @@ class Spelling:
     is_wide: bool = False
     remark: str = ""
     """Told to the user, where the reading is more than plain."""
+    sure: str | None = None
+    """Part of the pattern, on which `convert` cannot fail."""
 
     @property
     def sql_type(self) -> str:
@@ -130,7 +133,8 @@ class _Notation:
 
         convention = DECIMAL_POINT if self.decimal == "." else DECIMAL_COMMA
         remark = "numbers with thousands separators" if self.groups else ""
-        return Spelling(type, pattern, convert, convention, is_wide, remark)
+        sure = pattern if type.is_inexact and not self.groups else None
+        return Spelling(type, pattern, convert, convention, is_wide, remark, sure)
 
 
 def _notations(dialect: Dialect) -> list[_Notation]:
@@ -146,7 +150,7 @@ def _inferred_numbers(dialect: Dialect) -> Iterator[Spelling]:
     digits = r"(?:0|[1-9]\d{0,37})"  # leading zeros, or more digits than an integer holds, make a code
     for is_wide in (False, True):
         convert = _cast("HUGEINT" if is_wide else "BIGINT")
-        yield Spelling(DataType.INTEGER, f"[+-]?{digits}", convert, is_wide=is_wide)
+        yield Spelling(DataType.INTEGER, f"[+-]?{digits}", convert, is_wide=is_wide, sure=_SHORT_INTEGER)
     for notation in _notations(dialect):
         if notation.groups:
             yield notation.spelling(DataType.INTEGER, notation.whole(digits))
@@ -155,7 +159,7 @@ def _inferred_numbers(dialect: Dialect) -> Iterator[Spelling]:
 
 
 def _integers(dialect: Dialect) -> Iterator[Spelling]:
-    yield Spelling(DataType.INTEGER, r"[+-]?\d+", _cast("BIGINT"))
+    yield Spelling(DataType.INTEGER, r"[+-]?\d+", _cast("BIGINT"), sure=_SHORT_INTEGER)
     for notation in _notations(dialect):
         yield notation.spelling(DataType.INTEGER, notation.whole(r"\d+") + f"(?:[{notation.decimal}]0*)?")
         for is_wide in (False, True):
@@ -164,7 +168,7 @@ def _integers(dialect: Dialect) -> Iterator[Spelling]:
 
 
 def _doubles(type: DataType, dialect: Dialect) -> Iterator[Spelling]:
-    yield Spelling(type, r"[+-]?\d+", _cast("DOUBLE"))
+    yield Spelling(type, r"[+-]?\d+", _cast("DOUBLE"), sure=_SHORT_INTEGER)
     for notation in _notations(dialect):
         yield notation.spelling(type, notation.number(r"\d+"))
     yield _truth_as_number(type)
