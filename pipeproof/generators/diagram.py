@@ -39,7 +39,7 @@ class _Node:
 
 
 @dataclass
-class _Graph:
+class Graph:
     name: str
     nodes: list[_Node] = field(default_factory=list)
     edges: list[tuple[str, str, str | None]] = field(default_factory=list)
@@ -51,20 +51,20 @@ class _Graph:
 
 
 def generate_diagram(plan: Plan, flow: Flow, format: str) -> str:
-    return _text(_graph(plan, flow), format)
+    return graph_text(_graph(plan, flow), format)
 
 
 def generate_process_diagram(process: BusinessProcess, format: str) -> str:
-    return _text(_process_graph(process), format)
+    return graph_text(_process_graph(process), format)
 
 
-def _text(graph: _Graph, format: str) -> str:
+def graph_text(graph: Graph, format: str) -> str:
     return "".join(f"{line}\n" for line in {"mermaid": _mermaid, "dot": _dot}[format](graph))
 
 
-def _process_graph(process: BusinessProcess) -> _Graph:
+def _process_graph(process: BusinessProcess) -> Graph:
     """A transition is a box between its states, with its guard, its deadline and its rules."""
-    graph, transitions = _Graph(_shown(process.name or "")), list(process.allowedTransitions)
+    graph, transitions = Graph(_shown(process.name or "")), list(process.allowedTransitions)
     left = {source for each in transitions for source in each.sources if each.target not in (source, None)}
     ids = {
         state: graph.add([state], "state" if state in left else "final")
@@ -92,8 +92,8 @@ def _rule(rule: ProcessRule) -> str:
     )
 
 
-def _graph(plan: Plan, flow: Flow) -> _Graph:
-    graph = _Graph(_shown(plan.name))
+def _graph(plan: Plan, flow: Flow) -> Graph:
+    graph = Graph(_shown(plan.name))
     ids = {name: graph.add([name], "table") for name in plan.inputs}
     for step in plan.steps:
         own = graph.add([step.name, *_few(list(map(_summary, step.calls)))], "box")
@@ -127,7 +127,7 @@ def _shown(text: str) -> str:
     return text if len(text) <= _LONGEST_LINE else f"{text[: _LONGEST_LINE - 1]}…"
 
 
-def _mermaid(graph: _Graph) -> Iterator[str]:
+def _mermaid(graph: Graph) -> Iterator[str]:
     def escaped(text: str) -> str:
         return re.sub(r"[^\w ,()]|(?<![^\W_])_|_(?![^\W_])", lambda match: f"#{ord(match[0])};", text) or " "
 
@@ -141,7 +141,7 @@ def _mermaid(graph: _Graph) -> Iterator[str]:
         yield f"    {start} {arrow} {end}"
 
 
-def _dot(graph: _Graph) -> Iterator[str]:
+def _dot(graph: Graph) -> Iterator[str]:
     def quoted(*lines: str) -> str:
         escaped = (re.sub(r'["\\]', r"\\\g<0>", line).replace("&", "&amp;") for line in lines)
         return '"' + "\\n".join(escaped) + '"'

@@ -5,11 +5,14 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from urllib.parse import unquote
 
 _SCHEME = re.compile(r"[A-Za-z][\w+.-]+:")
 _IN_WORKSPACE = re.compile(r"(?:platform:/(?:resource|plugin))?/([^/].*)")
+is_sealed = ContextVar("is_sealed", default=False)
+"""While it is set, no URI stands for a file: an uploaded model must not reach those of the server."""
 
 
 def is_remote(uri: str) -> bool:
@@ -22,7 +25,7 @@ def is_remote(uri: str) -> bool:
 
 def local_file(uri: str, referrer: Path) -> Path | None:
     """Only a regular file counts: reading a pipe or a device might never end."""
-    if is_remote(uri):
+    if is_remote(uri) or is_sealed.get():
         return None
     return next((path for path in _candidates(unquote(uri), referrer) if os.path.isfile(path)), None)  # noqa: PTH113
 

@@ -13,8 +13,8 @@ _GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"
 _NODE_KEYS = ("kind", "name", "channel", "type", "tags")
 
 
-def _picture(graph: Graph) -> diagram._Graph:
-    picture = diagram._Graph("lineage")
+def _picture(graph: Graph) -> diagram.Graph:
+    picture = diagram.Graph("lineage")
     ids = {
         node.id: picture.add([node.id, *node.tags], "table" if node.kind == "attribute" else "box")
         for node in graph.nodes
@@ -49,7 +49,7 @@ def _graphml(graph: Graph) -> str:
 
 
 WRITERS: dict[str, Callable[[Graph], str]] = {
-    "dot": lambda graph: diagram._text(_picture(graph), "dot"),
-    "mermaid": lambda graph: diagram._text(_picture(graph), "mermaid"),
+    "dot": lambda graph: diagram.graph_text(_picture(graph), "dot"),
+    "mermaid": lambda graph: diagram.graph_text(_picture(graph), "mermaid"),
     "graphml": _graphml,
 }
