@@ -92,6 +92,7 @@ KINDS = {
     "selector": "picks columns for a column transformer",
 }
 RETURNS = ("same", "frame", "series", "array", "groups", "window", "text", "dates", "bunch", "value")
+TYPES = ("number", "bool", "str")
 ROLES = (
     *("path", "features", "labels", "model", "steps", "axis", "key", "keys", "columns", "column", "value"),
     *("by", "func", "expr", "items", "index", "values"),
@@ -108,6 +109,8 @@ class Entry:
     does: str | None = None
     kind: str | None = None
     returns: str = "same"
+    yields: str | None = None
+    """The type of the values that come out, where it is always the same."""
     params: tuple[str, ...] = ()
     """Names for the positional arguments. One that starts with `*` takes all the rest."""
     data: tuple[str, ...] = ()

@@ -13,11 +13,12 @@ calls:
   - of: numpy
     names: >
       log log1p log2 log10 exp expm1 sqrt cbrt square abs absolute fabs sign sin cos tan tanh arcsin arccos arctan
-      arcsinh radians deg2rad floor ceil rint trunc round around negative reciprocal isnan isinf isfinite logical_not
-      nan_to_num digitize isin
+      arcsinh radians deg2rad floor ceil rint trunc round around negative reciprocal nan_to_num digitize
     params: x
     columns: each
     rows: same
+    yields: number
+  - {of: numpy, names: isnan isinf isfinite logical_not isin, params: x, columns: each, rows: same, yields: bool}
   - {of: scipy.stats, names: zscore, params: a, columns: each, rows: same}
   - {of: scipy.special, names: boxcox1p expit logit, params: x, columns: each, rows: same}
   - of: numpy

@@ -16,10 +16,11 @@ calls:
   - {of: pandas, names: merge, params: left right how on left_on right_on, data: left right, columns: merge, rows: join, returns: frame}
   - {of: pandas, names: merge_asof merge_ordered, params: left right on, data: left right, columns: merge, rows: join, returns: frame}
   - {of: pandas, names: get_dummies, params: data prefix prefix_sep dummy_na columns, columns: expand, rows: same, returns: frame}
-  - {of: pandas, names: to_numeric to_datetime to_timedelta, params: arg, columns: each, rows: same}
+  - {of: pandas, names: to_numeric, params: arg, columns: each, rows: same, yields: number}
+  - {of: pandas, names: to_datetime to_timedelta, params: arg, columns: each, rows: same}
   - {of: pandas, names: cut qcut, params: x, columns: each, rows: same}
-  - {of: pandas, names: isna isnull notna notnull, params: obj, columns: each, rows: same}
-  - {of: pandas, names: factorize, params: values, columns: each, rows: same, returns: array}
+  - {of: pandas, names: isna isnull notna notnull, params: obj, columns: each, rows: same, yields: bool}
+  - {of: pandas, names: factorize, params: values, columns: each, rows: same, yields: number, returns: array}
   - {of: pandas, names: unique, params: values, columns: each, rows: all, returns: array}
   - {of: pandas, names: pivot pivot_table, params: data values index columns, columns: pivot, rows: group}
   - {of: pandas, names: melt, params: frame id_vars value_vars, columns: melt, rows: repeat}
@@ -27,7 +28,8 @@ calls:
 
   # Rows
   - {of: pandas.DataFrame pandas.Series, names: copy infer_objects convert_dtypes rename_axis, columns: keep, rows: same}
-  - {of: pandas.DataFrame pandas.Series, names: dropna drop_duplicates head tail query truncate between_time, columns: keep, rows: filter}
+  - {of: pandas.DataFrame pandas.Series, names: dropna drop_duplicates query truncate between_time, columns: keep, rows: filter}
+  - {of: pandas.DataFrame pandas.Series, names: head tail, params: n, columns: keep, rows: filter}
   - {of: pandas.DataFrame pandas.Series, names: sort_values sort_index, columns: keep, rows: sort}
   - {of: pandas.DataFrame pandas.Series, names: nlargest nsmallest, columns: keep, rows: key}
   - {of: pandas.DataFrame pandas.Series, names: sample, params: n frac replace, columns: keep, rows: sample}
@@ -66,10 +68,12 @@ calls:
   # Values
   - of: pandas.DataFrame pandas.Series
     names: >
-      astype abs round isna isnull notna notnull isin replace applymap map transform between tz_localize tz_convert
+      abs round replace applymap map transform tz_localize tz_convert
       to_period to_timestamp __neg__ __pos__ __invert__ __abs__
     columns: each
     rows: same
+  - {of: pandas.DataFrame pandas.Series, names: astype, params: dtype, columns: each, rows: same}
+  - {of: pandas.DataFrame pandas.Series, names: isna isnull notna notnull isin between, columns: each, rows: same, yields: bool}
   - {of: pandas.Series, names: apply, params: func, columns: each, rows: same}
   - {of: pandas.Series, names: map, params: arg, data: self arg, columns: each, rows: same}
   - {of: pandas.Series, names: factorize argsort, columns: each, rows: same, returns: array}
@@ -124,7 +128,7 @@ calls:
   - of: pandas.DatetimeProperties
     names: >
       year month day hour minute second date time quarter weekday dayofweek day_of_week dayofyear day_of_year days
-      seconds week weekofyear days_in_month is_month_start is_month_end is_leap_year codes
+      seconds week weekofyear days_in_month is_month_start is_month_end is_leap_year
     attribute: true
     columns: each
     rows: same
@@ -136,6 +140,7 @@ calls:
     columns: each
     rows: same
     returns: series
+  - {of: pandas.DatetimeProperties, names: codes, attribute: true, columns: each, rows: same, returns: series, yields: number}
 
   # Groups and windows
   - {of: pandas.DataFrame pandas.Series, names: groupby, params: by, columns: group, rows: same, returns: groups}

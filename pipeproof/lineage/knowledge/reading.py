@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pipeproof.files import read_text
 from pipeproof.importers.yaml_outline import read_yaml
-from pipeproof.lineage.knowledge.entries import ACTIONS, COLUMNS, KINDS, RETURNS, ROLES, ROWS, Entry
+from pipeproof.lineage.knowledge.entries import ACTIONS, COLUMNS, KINDS, RETURNS, ROLES, ROWS, TYPES, Entry
 from pipeproof.metamodel.outline import (
     Entries,
     Node,
@@ -21,7 +21,7 @@ from pipeproof.metamodel.outline import (
 
 FORMAT = 1
 _KEYS = (
-    *("of", "names", "columns", "rows", "does", "kind", "returns"),
+    *("of", "names", "columns", "rows", "does", "kind", "returns", "yields"),
     *("params", "data", "roles", "attribute", "mutates", "lags", "learns"),
 )
 
@@ -67,6 +67,7 @@ def _entries(group: Entries) -> Iterator[Entry]:
                 does=choice("does", ACTIONS),
                 kind=kind,
                 returns=choice("returns", RETURNS) or "same",
+                yields=choice("yields", TYPES),
                 params=params,
                 data=_words(group.get("data")) or main,
                 roles={role: as_text(parameter) for role, parameter in roles.entries.items()},

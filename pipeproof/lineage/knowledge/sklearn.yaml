@@ -67,8 +67,8 @@ calls:
     kind: splitter
 
   # Transformers. An encoder learns only which categories exist, which tells nothing of a test set's distribution.
-  - {of: sklearn.preprocessing, names: StandardScaler MinMaxScaler MaxAbsScaler RobustScaler PowerTransformer QuantileTransformer TargetEncoder Imputer, kind: transformer, columns: each}
-  - {of: sklearn.preprocessing, names: LabelEncoder OrdinalEncoder Binarizer, kind: transformer, columns: each, learns: false}
+  - {of: sklearn.preprocessing, names: StandardScaler MinMaxScaler MaxAbsScaler RobustScaler PowerTransformer QuantileTransformer TargetEncoder Imputer, kind: transformer, columns: each, yields: number}
+  - {of: sklearn.preprocessing, names: LabelEncoder OrdinalEncoder Binarizer, kind: transformer, columns: each, yields: number, learns: false}
   - {of: sklearn.preprocessing, names: OneHotEncoder LabelBinarizer MultiLabelBinarizer, kind: transformer, columns: expand, learns: false}
   - {of: sklearn.preprocessing, names: KBinsDiscretizer SplineTransformer, kind: transformer, columns: expand}
   - {of: sklearn.preprocessing, names: Normalizer PolynomialFeatures, kind: transformer, columns: all, learns: false}

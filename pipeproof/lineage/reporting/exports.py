@@ -114,7 +114,7 @@ def to_openlineage(report: Report) -> str:
         }
 
     def schema(names: Iterable[str]) -> dict[str, Any]:
-        return facet("SchemaDatasetFacet", "1-1-1", fields=[{"name": name} for name in names])
+        return facet("SchemaDatasetFacet", "1-2-0", fields=[{"name": name} for name in names])
 
     def source_json(source: str) -> dict[str, Any]:
         origins = [Origin(source, name) for name in report.sources[source] if name != ANY_COLUMN]

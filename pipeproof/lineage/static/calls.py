@@ -60,6 +60,8 @@ def attribute(recorder: Recorder, value: Value, name: str, *, is_called: bool = 
         return Labels(value)
     if isinstance(value, Dtype) and name == "name":
         return value
+    if isinstance(value, Dtype) and name == "kind" and value.name not in (None, "number"):
+        return {"int": "i", "uin": "u", "flo": "f", "boo": "b", "dat": "M"}.get(str(value.name)[:3], "O")
     if isinstance(value, str) and name == "parent":
         return posixpath.dirname(value)
     if any(data_in(value)):
@@ -175,6 +177,10 @@ def operate(recorder: Recorder, op: ast.AST, *operands: Value) -> Value:
     operation = recorder.begin(type(op).__name__, "each", {"operands": operands})
     tables = [data.table for data in data_in(operands)]
     table = combined(tables)
+    if isinstance(op, ast.cmpop | ast.BitAnd | ast.BitOr | ast.Invert | ast.Not):
+        table = table.typed("bool")
+    elif all(picking.is_of_type(field.dtype, "number") for each in tables for field in each.fields):
+        table = table.typed("number")
     if isinstance(op, ast.MatMult):
         table = tables[0].blended(table.having(f for each in tables for f in each.fields).lineage)
     return recorder.give(operation, table)
@@ -229,6 +235,14 @@ def call_imported(recorder: Recorder, name: str, args: list[Value], kwargs: Argu
         return constants.text_method(args[0], last, args[1:], kwargs)
     if module == "builtins" and (result := _builtin(recorder, last, args, kwargs)) is not None:
         return result
+    if (
+        name == "pandas.api.types.is_numeric_dtype"
+        and args
+        and isinstance(args[0], Data)
+        and args[0].table.is_single
+    ):
+        verdict = picking.is_of_type(args[0].table.fields[0].dtype, ["number", "bool"])
+        return Unknown() if verdict is None else verdict
     if module == "math":
         return recorder.derived(name, args)
     if name in ("tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm") and args:

@@ -22,7 +22,7 @@ def _parts(call: Call) -> list[Table]:
 
 
 @effect("beside")
-def beside(call: Call) -> Table:
+def _beside(call: Call) -> Table:
     parts = _parts(call) or [call.table]
     main = next((part for part in parts if part.rows), parts[0])
     return main.having((field for part in parts for field in part.fields), "frame")
@@ -47,7 +47,8 @@ def _under_by_name(call: Call, first: Table, second: Table) -> Table:
         hidden = [doubted(field.lineage) for field in other.fields if field.name == UNNAMED]
         for field in table.fields:
             if known := fields.get(field.name):
-                name = known.name.but(sure=known.name.sure or field.name.sure)
+                sources = tuple(dict.fromkeys(known.name.sources + field.name.sources))
+                name = known.name.but(sure=known.name.sure or field.name.sure, sources=sources)
                 dtype = known.dtype if known.dtype == field.dtype else None
                 field = Field(name, Lineage.union([known.lineage, field.lineage]), dtype)
             elif hidden:
@@ -60,8 +61,7 @@ def _under_by_name(call: Call, first: Table, second: Table) -> Table:
 def _concat(call: Call) -> Table | None:
     if "axis" in call.given and not isinstance(call.given["axis"], int | str):
         return None
-    table = beside(call) if call.is_across else _under(call)
-    return table
+    return _beside(call) if call.is_across else _under(call)
 
 
 @effect("merge")

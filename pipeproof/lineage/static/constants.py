@@ -15,6 +15,7 @@ from pipeproof.lineage.static.tables import REST, UNNAMED, Field, Name, Table, a
 from pipeproof.lineage.static.values import (
     Arguments,
     Dtype,
+    Flags,
     Labels,
     PerColumn,
     Unknown,
@@ -114,7 +115,7 @@ def arithmetic(op: ast.AST, left: Value, right: Value) -> Value:
             )
             if not is_padding and max(map(abs, sizes)) < 1e15 and not _is_huge(op, left, right, sizes):
                 return _ARITHMETIC[type(op)](left, right)
-    return Unknown()
+    return Flags() if isinstance(op, ast.cmpop | ast.BitAnd | ast.BitOr) else Unknown()
 
 
 def _has_wide_field(template: str) -> bool:
@@ -138,13 +139,15 @@ def equal(left: Value, right: Value, mentions: Mentions) -> Value:
     for vague, other in (left, right), (right, left):
         if is_vague(vague) and isinstance(other, str) and not is_vague(other):
             if vague == REST and not isinstance(other, Name):
-                mentions.note_name(other)  # in the next reading, the rest no longer holds it
+                mentions.note_name(other, [vague])  # in the next reading, the rest no longer holds it
             is_apart = vague == REST or (vague.many and vague != UNNAMED and not other.startswith(vague[:-1]))
             return False if is_apart else Unknown()
     return left == right if is_constant(left) and is_constant(right) else Unknown()
 
 
 def contains(container: Value, item: Value, mentions: Mentions) -> Value:
+    if isinstance(container, Name) and container.many and isinstance(item, str) and item in container[:-1]:
+        return True
     if isinstance(container, str):
         return (
             item in container
@@ -156,9 +159,9 @@ def contains(container: Value, item: Value, mentions: Mentions) -> Value:
     verdicts = []
     for each in container:
         verdict = equal(item, each, mentions)
-        # Asking a table whether it has a column does not show that it has.
-        is_doubtful = isinstance(each, Name) and (not each.sure or each.loose) and not isinstance(item, Name)
-        verdicts.append(Unknown() if verdict is True and is_doubtful and not each.sure else verdict)
+        verdicts.append(
+            Unknown() if verdict is True and isinstance(each, Name) and not each.sure else verdict
+        )
     if any(verdict is True for verdict in verdicts):
         return True
     return False if all(verdict is False for verdict in verdicts) else Unknown()
@@ -181,7 +184,7 @@ def difference(names: list[Value], removed: Value) -> Labels:
 def item(container: Value, key: Value, mentions: Mentions) -> Value:
     is_names = isinstance(container, list) and all(isinstance(each, str) for each in container)
     if is_names and (not is_exact(container) or not isinstance(key, int | slice) or not is_constant(key)):
-        table = Table("frame", tuple(Field(as_name(name), mentions.lineage_of(name)) for name in container))
+        table = _as_table(container)
         names = Labels(field.name for field in picking.by_places(table, key, mentions))
         if isinstance(key, int):
             return names[0] if len(names) == 1 and not names[0].many else Unknown()
@@ -202,6 +205,17 @@ def item(container: Value, key: Value, mentions: Mentions) -> Value:
 
 def text_method(text: str, name: str, args: list[Value], kwargs: Arguments) -> Value:
     if is_vague(text):
+        stem = text[:-1] if isinstance(text, Name) and text.many else ""
+        if (
+            name == "startswith"
+            and stem
+            and args
+            and isinstance(args[0], str)
+            and not args[0].startswith(stem)
+        ):
+            return stem.startswith(args[0])
+        if name in ("startswith", "contains") and stem and args and args[0] == stem:
+            return True
         return text if name in _TIDYING else Unknown()
     if name == "resolve":
         return text

@@ -199,7 +199,7 @@ def _through(recorder: Recorder, operation: Operation, step: Value, table: Table
         options = options if isinstance(options, dict) else {}
         return table if function is None else _called(recorder, operation, function, table, options)
     if word == "each":
-        return table.having(field.fed() for field in table.fields)
+        return table.typed(step.entry.yields)
     if word == "expand":
         return table.having(expanded(field, f"{field.name}_") for field in table.fields)
     if word == "some":

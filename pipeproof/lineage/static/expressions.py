@@ -14,6 +14,7 @@ from pipeproof.lineage.static.tables import Name, as_name
 from pipeproof.lineage.static.values import (
     Arguments,
     Data,
+    Flags,
     Function,
     Imported,
     Labels,
@@ -147,7 +148,7 @@ class Expressions(ABC):
         if isinstance(node.op, ast.Not):
             return constants.negated(list(value) if isinstance(value, Labels) else value)
         if isinstance(node.op, ast.Invert):
-            return constants.negated(value) if isinstance(value, Labels | PerColumn) else Unknown()
+            return constants.negated(value) if isinstance(value, Labels | PerColumn) else Flags()
         return constants.arithmetic(ast.Sub(), 0, value) if isinstance(node.op, ast.USub) else value
 
     def _boolop(self, node: ast.BoolOp) -> Value:

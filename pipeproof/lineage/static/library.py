@@ -10,6 +10,7 @@ from pipeproof.lineage.static import combining, estimators, picking, sources
 from pipeproof.lineage.static.effects import EFFECTS, Call
 from pipeproof.lineage.static.recording import Recorder
 from pipeproof.lineage.static.rows import Rows, Step
+from pipeproof.lineage.static.subscripts import rows_at
 from pipeproof.lineage.static.tables import Table
 from pipeproof.lineage.static.values import (
     Arguments,
@@ -100,6 +101,8 @@ def _result(call: Call) -> Table:
         kind = "series"
     if kind in ("groups", "window") and entry.returns == "same":
         kind = "series" if table.is_single else "frame"
+    if entry.yields or call.method == "astype":
+        table = table.typed(entry.yields or picking.dtype_of(call.given.get("dtype")))
     rows = table.rows if entry.columns in _WITH_ROWS else _rows(call, table.rows)
     return replace(table, kind=kind, rows=rows)
 
@@ -119,6 +122,12 @@ def _rows(call: Call, rows: Rows) -> Rows:
         return (*rows, Step("sort", _draw(call.operation, given)))
     if word == "sample":
         return (*rows, Step("sample", _draw(call.operation, given)))
+    if (
+        call.method in ("head", "tail")
+        and call.table.kind != "groups"
+        and isinstance(count := given.get("n", 5), int)
+    ):
+        return rows_at(rows, slice(count) if call.method == "head" else slice(-count, None), call.operation)
     if word == "repeat":
         return (*rows, Step("copy", key))
     if word in ("filter", "key", "join"):
@@ -165,6 +174,8 @@ def _names(recorder: Recorder, entry: Entry, owner: Value) -> Value:
 def _without_data(
     recorder: Recorder, entry: Entry, given: Arguments, args: list[Value], main: Value
 ) -> Value:
+    if entry.does == "write" and isinstance(path := given.get("path"), str) and isinstance(main, Data):
+        recorder.written[path] = sources.as_written(main.table, given, entry.name.endswith(("csv", "excel")))
     if entry.rows == "folds":
         split = recorder.begin(entry.name, "none", given).id
         return [(Fold(split, 0), Fold(split, 1))]

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from pipeproof.lineage.graph import ANY_COLUMN, Lineage, Origin
+from pipeproof.lineage.graph import Lineage, Origin
 from pipeproof.lineage.static.tables import REST, Field, Name
 
 _MOST_PLACES = 500
@@ -20,9 +20,8 @@ class Mentions:
     # By source, each name with the source to blame, which is "a or b" where a join hides it.
     _names: dict[str, dict[str, str]] = field(default_factory=dict)
     _ends: dict[str, tuple[int, int]] = field(default_factory=dict)
-    _new_names: list[tuple[list[list[str]], str]] = field(default_factory=list)
+    _new_names: list[tuple[list[tuple[str, ...]], str]] = field(default_factory=list)
     _new_ends: dict[str, tuple[int, int]] = field(default_factory=dict)
-    _open: dict[str, None] = field(default_factory=dict)
 
     def fields(self, source: str, has_header: bool) -> list[Field]:
         def make(name: Name, blamed: str = source) -> Field:
@@ -32,30 +31,22 @@ class Mentions:
             names = (Name(f"[{at}]" if has_header or at < 0 else at) for at in places)
             return [make(name.but(placeholder=has_header)) for name in names]
 
-        self._open[source] = None
         first, last = self._ends.get(source, (0, 0))
         names = self._names.get(source, {})
         if not has_header:
             first = max([first, *(int(n) + 1 for n in names if n.isdecimal() and int(n) < _MOST_PLACES)])
             names = {}
         named = [make(Name(name).but(loose=True), blamed) for name, blamed in names.items()]
-        return [*placed(range(first)), *named, make(REST), *placed(range(-last, 0))]
+        return [*placed(range(first)), *named, make(REST.but(sources=(source,))), *placed(range(-last, 0))]
 
-    def lineage_of(self, name: str) -> Lineage:
-        """For a name that has been taken out of its table. The rest is taken to be that of the first source."""
-        sources = list(self._open)[:1] if name == REST else []
-        return Lineage(frozenset(Origin(source, ANY_COLUMN) for source in sources))
-
-    def note_name(self, name: str, fields: Iterable[Field] | None = None) -> None:
-        """Without fields, it may be a column of any source."""
-        if fields is None:
-            self._new_names.append(([list(self._open)], name))
-        elif candidates := [sources for each in fields if (sources := _sources(each))]:
+    def note_name(self, name: str, holders: Iterable[Name]) -> None:
+        """It is a column of what one of these stands for."""
+        if candidates := [holder.sources for holder in holders if holder.sources]:
             self._new_names.append((candidates, name))
 
-    def note_places(self, rest: Field, first: int, last: int) -> None:
+    def note_places(self, rest: Name, first: int, last: int) -> None:
         """So many more columns at each end of `*` are picked by their places."""
-        for source in _sources(rest) if max(first, last) < _MOST_PLACES else ():
+        for source in rest.sources if max(first, last) < _MOST_PLACES else ():
             known = self._new_ends.get(source, (0, 0))
             self._new_ends[source] = max(known[0], first), max(known[1], last)
 
@@ -78,9 +69,3 @@ class Mentions:
             learned |= first + last > 0
         self._new_names, self._new_ends = [], {}
         return learned
-
-
-def _sources(rest: Field) -> list[str]:
-    if not (rest.name.many and rest.name == REST):
-        return []
-    return sorted(origin.source for origin in rest.lineage.origins if origin.column == ANY_COLUMN)

@@ -63,7 +63,7 @@ def _find(table: Table, name: Name, mentions: Mentions) -> list[Field]:
         return [field.flagged(sure=name.sure, loose=name.loose) for field in found]
     holders = _holders(table, name)
     if not name.many:
-        mentions.note_name(name, holders)
+        mentions.note_name(name, (field.name for field in holders))
     if len(holders) == 1 and holders[0].name != REST:
         return [Field(name, holders[0].lineage)]
     return [Field(name, doubted(lineage_of(holders or table.fields)))]
@@ -105,7 +105,7 @@ def without(table: Table, key: Value, mentions: Mentions) -> list[Field]:
         hit = [field for field in fields if field.name == name]
         if not hit:
             hit = _holders(table, name)
-            mentions.note_name(name, hit)
+            mentions.note_name(name, (field.name for field in hit))
             shadowed = [field.name[:-2] for field in hit if field.name.shadow]
             hit = [f for f in fields if (f in hit and f.name != REST) or f.name in shadowed]
         elif name.sure:
@@ -181,7 +181,7 @@ def _note_places(table: Table, keys: Sequence[int | slice], mentions: Mentions) 
     ]
     first, last = max([0, *filter(None, ends)]), -min([0, *filter(None, ends)])
     before, after = rests[0], len(fields) - rests[0] - 1
-    mentions.note_places(fields[before], max(first - before, 0), max(last - after, 0))
+    mentions.note_places(fields[before].name, max(first - before, 0), max(last - after, 0))
 
 
 def by_types(table: Table, include: Value, exclude: Value) -> list[Field]:
@@ -198,10 +198,19 @@ def type_name(value: Value) -> str | None:
     return name.rpartition(".")[2] if isinstance(name, str) else None
 
 
+def dtype_of(value: Value) -> str | None:
+    name = type_name(value)
+    return {"int": "int64", "float": "float64", "O": "object", "string": "str"}.get(name or "", name)
+
+
 def is_of_type(dtype: str | None, types: Value) -> bool | None:
     names = [type_name(each) for each in listed(types)]
     if dtype is None or None in names:
         return None
+    if dtype == "number":  # whole or not
+        if "number" in names or {"int64", "float64"} <= {dtype_of(name) for name in names}:
+            return True
+        return None if any(re.match("u?int|float", str(name)) for name in names) else False
     return any(re.match(_TYPE_FAMILIES.get(str(name)) or re.escape(str(name)), dtype) for name in names)
 
 
@@ -210,8 +219,13 @@ def by_text(table: Table, pattern: Value, is_regex: bool) -> list[Field]:
         search = re.compile(pattern if is_regex else re.escape(pattern)).search
     except (re.error, TypeError):
         return perhaps(table.fields)
-    flags = [None if name.many or name.placeholder else bool(search(name)) for name in table.names]
-    return by_flags(table, flags)
+
+    def verdict(name: Name) -> bool | None:
+        if not (name.many or name.placeholder):
+            return bool(search(name))
+        return True if name.many and search(name[:-1]) and "$" not in pattern else None
+
+    return by_flags(table, [verdict(name) for name in table.names])
 
 
 def renamed(table: Table, labels: Value, mentions: Mentions) -> list[Field]:

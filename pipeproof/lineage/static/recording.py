@@ -30,6 +30,7 @@ class Recorder:
     node: ast.AST | None = None
     file: str | None = None
     rows: dict[int, Rows] = field(default_factory=dict)
+    written: dict[str, Table] = field(default_factory=dict)
     _codes: dict[ast.AST | None, str] = field(default_factory=dict)
 
     @property

@@ -41,12 +41,24 @@ def read(recorder: Recorder, entry: Entry, operation: Operation, given: Argument
     if entry.returns == "bunch":
         return _bundled(recorder, entry, operation, given)
     path = given.get("path")
+    if isinstance(path, str) and (written := recorder.written.get(path)) and "names" not in given:
+        operation.inputs["path"] = [written.frame]
+        return recorder.give(
+            operation, _narrowed(recorder, written.having(written.fields, entry.returns), given)
+        )
     name = str(path) if isinstance(path, str) else _described(recorder)
     has_header = entry.returns == "frame" and given.get("header", 0) is not None
     types = _from_file(recorder, entry, given) or _from_text(entry, given)
     fields = _fields(name, types) if types else recorder.mentions.fields(name, has_header)
     table = _narrowed(recorder, Table(entry.returns, tuple(fields), (Step("new", name),)), given)
     return _give(recorder, operation, name, table)
+
+
+def as_written(table: Table, given: Arguments, is_text: bool) -> Table:
+    """What reading its file will give."""
+    unnamed = (Field(Name("Unnamed: 0"), Lineage()),) if is_text else ()
+    index = () if given.get("index") is False else table.index or unnamed
+    return Table(table.kind, (*index, *table.fields), table.rows, frame=table.frame)
 
 
 def literal(recorder: Recorder, operation: Operation, names: list[Value]) -> Data:

@@ -10,7 +10,17 @@ from pipeproof.lineage.static import picking
 from pipeproof.lineage.static.recording import Recorder
 from pipeproof.lineage.static.rows import Rows, Step
 from pipeproof.lineage.static.tables import UNNAMED, Field, Table, aligned, as_name, doubted, either, is_exact
-from pipeproof.lineage.static.values import Data, Fold, Imported, Unknown, Value, data_in, is_constant, listed
+from pipeproof.lineage.static.values import (
+    Data,
+    Flags,
+    Fold,
+    Imported,
+    Unknown,
+    Value,
+    data_in,
+    is_constant,
+    listed,
+)
 
 ALL = slice(None)
 
@@ -23,6 +33,14 @@ def _is_new_axis(key: Value) -> bool:
     return key is None or key == Imported("numpy.newaxis")
 
 
+def _is_row_mask(table: Table, key: Value) -> bool:
+    """Any other data may be a list of names, such as the index of the best correlations."""
+    if not isinstance(key, Data):
+        return False
+    is_flags = all(field.dtype == "bool" for field in key.table.fields)
+    return is_flags or (bool(table.rows) and key.table.rows[:1] == table.rows[:1])
+
+
 def _axes(table: Table, effect: str, key: Value) -> tuple[Value, Value]:
     """The key for the rows, and that for the columns."""
     if table.kind == "row":
@@ -30,7 +48,9 @@ def _axes(table: Table, effect: str, key: Value) -> tuple[Value, Value]:
     if effect == "item":
         if table.kind == "value" and not table.is_single:  # a statistic of each column
             return ALL, key
-        is_for_rows = table.kind == "series" or isinstance(key, Data | slice | Fold)
+        is_for_rows = (
+            table.kind == "series" or isinstance(key, slice | Fold | Flags) or _is_row_mask(table, key)
+        )
         return (key, ALL) if is_for_rows else (ALL, key)
     if isinstance(key, tuple) and len(parts := [each for each in key if not _is_new_axis(each)]) == 2:
         return parts[0], ALL if table.is_single else parts[1]
@@ -89,7 +109,7 @@ def put(
         if not is_whole:
             for label in labels:
                 if str(label) not in table.names:
-                    recorder.mentions.note_name(str(label), table.fields)
+                    recorder.mentions.note_name(str(label), table.names)
         targets = [Field(as_name(label), Lineage()) for label in labels]
     else:
         targets = _columns(recorder, table, effect, column_key)

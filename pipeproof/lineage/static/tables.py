@@ -17,9 +17,10 @@ class Name(str):
     loose = False  # it is one of a source's, at an unknown place
     placeholder = False  # it is one of a source's, known by its place alone
     shadow = False  # it is what the column of the same name becomes, if that holds text
+    sources: tuple[str, ...] = ()  # of which it is the rest
     stays = False  # it is a key that stays a column when its groups are summed up
 
-    def but(self, text: str | None = None, **flags: bool) -> Name:
+    def but(self, text: str | None = None, **flags: object) -> Name:
         name = Name(str(self) if text is None else text)
         vars(name).update(vars(self), **flags)
         return name
@@ -50,7 +51,7 @@ def either(first: Lineage, second: Lineage) -> Lineage:
 class Field:
     name: Name
     lineage: Lineage
-    dtype: str | None = None  # as pandas spells it
+    dtype: str | None = None  # as pandas spells it, or `number`
 
     @property
     def reaching(self) -> Lineage:
@@ -93,6 +94,9 @@ class Table:
 
     def having(self, fields: Iterable[Field], kind: str | None = None) -> Table:
         return replace(self, fields=tuple(fields), kind=kind or self.kind)
+
+    def typed(self, dtype: str | None) -> Table:
+        return self.having(replace(field, dtype=dtype) for field in self.fields)
 
     def blended(self, lineage: Lineage, kind: str | None = None) -> Table:
         """Columns of unknown names, each of which has this lineage."""

@@ -22,6 +22,10 @@ class Unknown:
     line: int = 0
 
 
+class Flags(Unknown):
+    """The outcome of a comparison. As a key it picks rows, and not columns."""
+
+
 @dataclass(eq=False)
 class Data:
     """A frame, series or array. It changes in place, so that all its aliases see the change."""
