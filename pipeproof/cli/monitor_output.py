@@ -79,10 +79,12 @@ class Publisher:
         self._rewritten_at = float("-inf")
         if self._journal and store.path is None:
             files.write_text(self._journal, "")
+        elif self._journal:
+            journal.append(self._journal, store, range(self._first, self._first))
 
     def after_batch(self) -> None:
         fresh = range(self._next, self._store.last_seq() + 1)
-        if self._journal and (fresh or not self._journal.exists()):
+        if self._journal and fresh:
             journal.append(self._journal, self._store, fresh)
         elif self._is_live and fresh:
             self._print(fresh)

@@ -21,6 +21,7 @@ Values: TypeAlias = dict[str, Cell]
 Misfits: TypeAlias = dict[str, str | None]
 """The spelling of each cell that does not fit its type. None if the cell was never seen."""
 
+_WHOLE = re.compile(r"(-?[0-9]+)(\.0*)?")  # a float would round 12345678901234567890.00
 _FLAGS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 
 
@@ -31,7 +32,7 @@ class RowReader:
         ]
 
     def read(self, row: Row) -> tuple[Values, Misfits]:
-        """An absent cell is missing. So is a misfit, among the values."""
+        """An absent cell is missing, as is an empty one that is no text. So is a misfit, among the values."""
         values: Values = {}
         misfits: Misfits = {}
         for name, ready, read in self._readers:
@@ -42,7 +43,9 @@ class RowReader:
             try:
                 values[name] = read(cell)
             except (ValueError, TypeError, ArithmeticError):
-                values[name], misfits[name] = None, _text(cell)
+                values[name] = None
+                if cell != "":
+                    misfits[name] = _text(cell)
         return values, misfits
 
 
@@ -56,10 +59,7 @@ def _reader(field: Field) -> Callable[[Any], Cell]:
     read = _READERS.get(field.type) or partial(_moment, ZoneInfo(field.timezone) if field.timezone else None)
     if field.type.is_temporal:  # the versions of an object repeat its times
         read = lru_cache(maxsize=4096)(read)
-    blanks = {*field.missing, *[""] * (field.type is not DataType.STRING)}
-    if not field.missing:
-        return lambda cell: None if cell == "" else read(cell)
-    return lambda cell: None if _text(cell) in blanks else read(cell)
+    return (lambda cell: None if _text(cell) in field.missing else read(cell)) if field.missing else read
 
 
 def _text(cell: Any) -> str:
@@ -80,8 +80,8 @@ def _number(cell: Any) -> int | float | None:
 
 
 def _integer(cell: Any) -> int | None:
-    if isinstance(cell, str):  # a float would round 12345678901234567890.00
-        cell = re.sub(r"(?<=[0-9])\.0*$", "", cell) if "." in cell else cell
+    if isinstance(cell, str) and (whole := _WHOLE.fullmatch(cell)):
+        return int(whole[1])
     number = _number(cell)
     if number is not None and number != int(number):
         raise ValueError
@@ -89,6 +89,8 @@ def _integer(cell: Any) -> int | None:
 
 
 def _double(cell: Any) -> float | None:
+    if cell.__class__ is float and cell == cell:
+        return cell
     return None if (number := _number(cell)) is None else float(number)
 
 

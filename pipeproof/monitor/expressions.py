@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 from pipeproof.errors import PipeproofError, Position
 from pipeproof.metamodel.outline import Node, as_text
+from pipeproof.monitor.cells import Values
 from pipeproof.monitor.lookups import LookupTable
 from pipeproof.ocl import calls, closures, library, parser, reuse, tree
 from pipeproof.ocl.checker import Checker
@@ -16,6 +18,7 @@ from pipeproof.ocl.dialect import STANDARD
 from pipeproof.ocl.instances import InstanceWorld
 from pipeproof.ocl.interpreter import Interpreter
 from pipeproof.ocl.model import Model
+from pipeproof.ocl.reuse import Code, Frame
 from pipeproof.ocl.types import BOOLEAN, STRING, TupleType, Type
 from pipeproof.ocl.values import TupleValue, Value
 from pipeproof.tables.schema import DataType
@@ -24,28 +27,29 @@ from pipeproof.transforms.schema import Field, Schema
 from pipeproof.transforms.times import align_times
 
 _PRE, _NOW = "$pre", "$now"
-_INPUTS = ("self", _PRE, _NOW)
-
-Versions = tuple[TupleValue, TupleValue | None, str | None]
-"""The object, its previous version and the time."""
 
 
 @dataclass(frozen=True)
 class Expression:
     text: str
-    run: Callable[[Versions], Value]
+    run: Code
+    """Takes a `Compiler.frame`."""
     fields: frozenset[str]
     """Those of the object that it reads."""
     former_fields: frozenset[str]
     """Those that it reads `@pre`."""
     uses_now: bool
     tables: frozenset[str]
-    row_parts: tuple[Callable[[Versions], Value], ...]
+    row_parts: tuple[Code, ...]
     """The parts between its `and`s that one row decides by itself."""
 
 
 class _Table(tree.Variable):
     """A name that stands for a table, and not for a variable that hides it."""
+
+
+class _Version(tree.Variable):
+    """The object, or its previous version."""
 
 
 class _Checker(Checker):
@@ -55,6 +59,8 @@ class _Checker(Checker):
     def variable(self, name: str) -> tree.Variable | None:
         if name in self.tables and name not in self.locals:
             return _Table(self.tables[name], name)
+        if name == "self" and name not in self.locals:
+            return _Version(self.variables[name], name)
         return super().variable(name)
 
     def _call(self, node: parser.Node, *children: Any) -> tree.Expression:
@@ -73,11 +79,11 @@ class _Checker(Checker):
         return None
 
     def _previous(self, source: tree.Expression, call: calls.Call) -> tree.Expression:
-        if not isinstance(source, tree.Variable) or source.name != "self":
+        if not isinstance(source, _Version) or source.name != "self":
             raise self.error("'@pre' applies only to the object and its fields", call.token)
         if self.no_previous:
             raise self.error(f"'@pre' has no meaning {self.no_previous}", call.token)
-        return tree.Variable(source.type, _PRE)
+        return _Version(source.type, _PRE)
 
 
 class Compiler:
@@ -86,6 +92,31 @@ class Compiler:
         self._schemas = {name: each for name, each in tables.items() if name not in schema}
         self._interpreter = Interpreter(InstanceWorld())
         self.tables = {name: LookupTable(self._interpreter.memory) for name in tables}
+        # Each cell has a slot of its own, so that reading it is one step. The first comes twice, as a getter
+        # of one item would give no tuple.
+        names = [*schema.names, *schema.names[:1]]
+        self._cells, self._no_cells = itemgetter(*names), [None] * len(names)
+        self._inputs = [
+            *(f"{version}.{name}" for version in ("self", _PRE) for name in names),
+            _NOW,
+            "self",
+            _PRE,
+        ]
+        self._padding: list[None] = []
+        self._uses_whole_rows = False
+
+    def frame(self, values: Values, previous: Values | None, now: str | None) -> Frame:
+        """What all the expressions are evaluated on."""
+        rows = (
+            (TupleValue(values), previous and TupleValue(previous)) if self._uses_whole_rows else (None, None)
+        )
+        return [
+            *self._cells(values),
+            *(self._cells(previous) if previous else self._no_cells),
+            now,
+            *rows,
+            *self._padding,
+        ]
 
     def compile(self, node: Node, no_previous: str | None = None) -> Expression:
         """`no_previous` says where the expression stands, if there is no previous version there."""
@@ -110,7 +141,7 @@ class Compiler:
             fields,
             former_fields,
             _NOW in free,
-            free - set(_INPUTS),
+            free.intersection(self.tables) - {"self"},
             tuple(map(self._code, row_parts)),
         )
 
@@ -140,7 +171,7 @@ class Compiler:
                     raise PipeproofError(f"{field.name} is never {text!r}", other.position, hint)
 
     def _fields_read(self, written: tree.Expression, variable: str) -> frozenset[str]:
-        uses = [each for each in walk(written) if isinstance(each, tree.Variable) and each.name == variable]
+        uses = [each for each in walk(written) if isinstance(each, _Version) and each.name == variable]
         parts = [each for each in walk(written) if isinstance(each, tree.TuplePart) and each.source in uses]
         return frozenset([each.name for each in parts] if len(parts) == len(uses) else self._schema.names)
 
@@ -161,13 +192,27 @@ class Compiler:
             having = partial(self.tables[loop.source.name].having, side.name)
             loop.source = _native(loop.source.type, having, probe)
 
-    def _code(self, expression: tree.Expression) -> Callable[[Versions], Value]:
-        for name in tree.free_variables(expression) - set(_INPUTS):
+    def _code(self, expression: tree.Expression) -> Code:
+        expression = _with_cells(expression)
+        free = tree.free_variables(expression)
+        for name in free.difference(self._inputs):
             rows = _native(sequence_of(row_type(self._schemas[name])), self.tables[name].whole)
             expression = tree.Let(expression.type, name, rows, expression)
-        program = closures.Program(self._interpreter, expression, _INPUTS)
-        code, padding = program.code, [None] * (program.size - len(_INPUTS))
-        return lambda versions: code([*versions, *padding])
+        program = closures.Program(self._interpreter, expression, self._inputs)
+        self._padding += [None] * (program.size - len(self._inputs) - len(self._padding))
+        self._uses_whole_rows |= not free.isdisjoint(("self", _PRE))
+        return program.code
+
+
+def _with_cells(node: Any) -> Any:
+    """A copy in which each field of a version is a variable."""
+    if isinstance(node, tree.TuplePart) and isinstance(node.source, _Version):
+        return tree.Variable(node.type, f"{node.source.name}.{node.name}")
+    if isinstance(node, tree.Expression):
+        return replace(node, **{name: _with_cells(part) for name, part in vars(node).items()})
+    if isinstance(node, dict):
+        return {name: _with_cells(part) for name, part in node.items()}
+    return list(map(_with_cells, node)) if isinstance(node, list) else node
 
 
 def _native(result: Type, body: Callable[..., Value], *arguments: tree.Expression) -> tree.Expression:

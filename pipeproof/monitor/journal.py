@@ -15,12 +15,13 @@ _BLOCK = 1 << 16
 
 
 def append(path: Path, store: Store, seqs: range) -> None:
-    """Adds these entries, but for what an earlier run wrote of them before it could note that it had."""
+    """Adds these entries. A file that has some of this state's goes on from its own last one instead."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a+b") as file:
             last, torn = _tail(file)
-            for entry in store.entries(range(max(seqs.start, _seq_of(last, store) + 1), seqs.stop)):
+            written = _seq_of(last, store)
+            for entry in store.entries(range(written + 1 if written else seqs.start, seqs.stop)):
                 line = entry_line(entry).encode()
                 file.write(line[len(torn) :] if line.startswith(torn) else b"\n" + line)
                 torn = b""

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence, Set
 
 from pipeproof.monitor.cells import Misfits, Values, is_valid
-from pipeproof.monitor.expressions import Expression, Versions
+from pipeproof.monitor.expressions import Expression
 from pipeproof.monitor.process import NEW, TYPE, UNEXPECTED, VALID, WITHIN, Process, Rule, Transition
 from pipeproof.monitor.times import ocl_text, report_text
 from pipeproof.monitor.violations import Tracked, Violation
 from pipeproof.ocl.limits import EvaluationError
-from pipeproof.ocl.values import TupleValue, Value
+from pipeproof.ocl.reuse import Code, Frame
+from pipeproof.ocl.values import Value
 
 _Faults = list[tuple[Rule, str]]
 
@@ -28,8 +29,16 @@ class Judge:
         self._final = {state for state in process.states if process.is_final(state)}
         self._invariants = [rule for rule in process.invariants if not rule.every]
         self._limited = [each for each in process.schema if each.values or each.ranges or each.invalid]
-        guards = [each.guard for each in process.transitions if each.guard]
-        self._uses_now = any(each.uses_now for each in (*guards, *(r.expression for r in process.rules)))
+        # Spelling the time is costly, and most changes have no rule that asks for it.
+        self._timeless = {
+            (state,)
+            for state, some in leaving.items()
+            if not any(e.uses_now for e in self._expressions(some))
+        }
+
+    def _expressions(self, transitions: Sequence[Transition]) -> list[Expression]:
+        rules = [*self._invariants, *(rule for each in transitions for rule in each.rules)]
+        return [*(each.guard for each in transitions if each.guard), *(rule.expression for rule in rules)]
 
     def is_closed(self, tracked: Tracked) -> bool:
         return self._final.issuperset(tracked.states)
@@ -40,45 +49,46 @@ class Judge:
             return before
         states = before.states if before else (NEW,)
         after = Tracked(values, misfits, (), {}, before.broken if before else ())
-        versions = self._versions(after, before, time)
+        now = None if states in self._timeless else ocl_text(time)
+        frame = self._process.frame(values, before.values if before else None, now)
         if before and before.timers:
             self.expire(before, time, after)
-        taken, faults = self._choose(self._moves, states, versions, before, after)
+        taken, faults = self._choose(self._moves, states, frame, before, after)
         name = taken[0].name if taken else None
         if len(taken) == 1:
             after.states = (taken[0].target or NEW,)
         elif taken:
             after.states = tuple(dict.fromkeys(each.target or NEW for each in taken))
         elif self._process.transitions:
-            after.states = self._recover(before, after, versions, time)
+            after.states = self._recover(before, after, frame, time)
         self._start_timers(before, after, name, time)
         if misfits or self._limited:
             self._check_cells(before, after, name, time)
         for rule, fault in faults:
             self._report_rule(rule, fault, name, time, before, after)
         if self._invariants:
-            self._check_invariants(self._invariants, versions, name, time, before, after)
+            self._check_invariants(self._invariants, frame, name, time, before, after)
         return after
 
     def adopt(self, values: Values, misfits: Misfits, time: int) -> Tracked:
         """An object whose past is unknown. Its row tells its state, and its deadlines count from now."""
         adopted = Tracked(values, misfits, ())
-        versions = self._versions(adopted, None, time)
-        adopted.states = self._states_that_fit(versions) or self._process.states
+        frame = self._frame(adopted, None, time)
+        adopted.states = self._states_that_fit(frame) or self._process.states
         self._start_timers(None, adopted, None, time)
         self._check_cells(None, adopted, None, time)
-        self._check_invariants(self._invariants, versions, None, time, None, adopted)
+        self._check_invariants(self._invariants, frame, None, time, None, adopted)
         return adopted
 
     def recognises(self, values: Values, time: int) -> bool:
         """Whether a row that is seen for the first time can be a new object."""
-        versions = self._versions(Tracked(values, {}, ()), None, time)
-        return not self._process.transitions or self._first_match(self._moves[NEW], versions) is not None
+        frame = self._frame(Tracked(values, {}, ()), None, time)
+        return not self._process.transitions or self._first_match(self._moves[NEW], frame) is not None
 
     def delete(self, before: Tracked, time: int) -> None:
         self.expire(before, time, None)
-        versions = self._versions(before, before, time)
-        taken, faults = self._choose(self._deletions, before.states, versions, before, before)
+        frame = self._frame(before, before, time)
+        taken, faults = self._choose(self._deletions, before.states, frame, before, before)
         for rule, fault in faults:
             self._report_rule(rule, fault, taken[0].name, time, before, None)
         # A state that has a transition for deleting allows no other deletion.
@@ -87,7 +97,7 @@ class Judge:
             self.unexpected(f"The object was deleted while {_either(before.states)}.", time, before, None)
 
     def sweep(self, tracked: Tracked, rules: Sequence[Rule], time: int) -> None:
-        self._check_invariants(rules, self._versions(tracked, None, time), None, time, None, tracked)
+        self._check_invariants(rules, self._frame(tracked, None, time), None, time, None, tracked)
 
     def due(self, tracked: Tracked) -> int | None:
         """Its next deadline."""
@@ -110,7 +120,7 @@ class Judge:
         """Makes an object that was stored under another version of the model fit this one."""
         schema = self._process.schema
         if not tracked.states or not set(tracked.states) <= set(self._moves):
-            fitting = self._states_that_fit(self._versions(tracked, None, time))
+            fitting = self._states_that_fit(self._frame(tracked, None, time))
             tracked.states = fitting or self._process.states
         timed = self._timed[tracked.states[0]] if len(tracked.states) == 1 else []
         tracked.timers = {name: tracked.timers.get(name, time) for name in timed}
@@ -122,13 +132,12 @@ class Judge:
         if UNEXPECTED not in self.off:
             self._report(Violation(UNEXPECTED, None, time, message, before, after))
 
-    def _versions(self, after: Tracked, before: Tracked | None, time: int) -> Versions:
-        previous = TupleValue(before.values) if before else None
-        return TupleValue(after.values), previous, ocl_text(time) if self._uses_now else None
+    def _frame(self, after: Tracked, before: Tracked | None, time: int) -> Frame:
+        return self._process.frame(after.values, before.values if before else None, ocl_text(time))
 
-    def _first_match(self, transitions: Iterable[Transition], versions: Versions) -> Transition | None:
+    def _first_match(self, transitions: Iterable[Transition], frame: Frame) -> Transition | None:
         for transition in transitions:
-            if transition.guard is None or _value(transition.guard.run, versions) is True:
+            if transition.guard is None or _value(transition.guard.run, frame) is True:
                 return transition
         return None
 
@@ -136,7 +145,7 @@ class Judge:
         self,
         ways: dict[str, list[Transition]],
         states: tuple[str, ...],
-        versions: Versions,
+        frame: Frame,
         before: Tracked | None,
         after: Tracked,
     ) -> tuple[list[Transition], _Faults]:
@@ -144,45 +153,41 @@ class Judge:
         sound: list[Transition] = []
         faulty: tuple[list[Transition], _Faults] = [], []
         for state in states:
-            if transition := self._first_match(ways[state], versions):
-                faults = self._faults(transition.rules, versions, before, after)
+            if transition := self._first_match(ways[state], frame):
+                faults = self._faults(transition.rules, frame, before, after)
                 if not faults:
                     sound.append(transition)
                 elif not faulty[0] or len(faults) < len(faulty[1]):
                     faulty = [transition], faults
         return (sound, []) if sound else faulty
 
-    def _faults(
-        self, rules: Iterable[Rule], versions: Versions, before: Tracked | None, after: Tracked
-    ) -> _Faults:
+    def _faults(self, rules: Iterable[Rule], frame: Frame, before: Tracked | None, after: Tracked) -> _Faults:
         faults, has_misfits = [], after.misfits or (before and before.misfits)
         for rule in rules:
             if rule.switch in self.off or (has_misfits and _reads_misfit(rule.expression, before, after)):
                 continue
-            if (value := _value(rule.expression.run, versions)) is not True:
+            if (value := _value(rule.expression.run, frame)) is not True:
                 faults.append((rule, _fault_text(value)))
         return faults
 
-    def _recover(
-        self, before: Tracked | None, after: Tracked, versions: Versions, time: int
-    ) -> tuple[str, ...]:
+    def _recover(self, before: Tracked | None, after: Tracked, frame: Frame, time: int) -> tuple[str, ...]:
         """Reports a change that is no transition. It goes on from the row, to blame one fault once."""
         states = before.states if before else (NEW,)
         guards = [each.guard for state in states for each in self._moves[state] if each.guard]
         if not any(_reads_misfit(guard, before, after) for guard in guards):
             what = f"No transition from {_either(states)}" if before else "No transition for a new object"
             self.unexpected(f"{what} matches the change.", time, before, after)
-        fitting = self._states_that_fit(versions)
+        fitting = self._states_that_fit(frame)
         kept = tuple(state for state in states if state in fitting)
         return kept or fitting or (states if before else (NEW, *self._process.states))
 
-    def _states_that_fit(self, versions: Versions) -> tuple[str, ...]:
+    def _states_that_fit(self, frame: Frame) -> tuple[str, ...]:
         """Those that a transition can have led to, as far as the row alone tells."""
         fitting = []
         for transition in self._process.transitions:
             parts = transition.guard.row_parts if transition.guard else ()
             is_silent_loop = not parts and transition.sources == (transition.target,)
-            if transition.target and not is_silent_loop and all(_value(p, versions) is True for p in parts):
+            if transition.target and not is_silent_loop and all(_value(p, frame) is True for p in parts):
                 fitting.append(transition.target)
         return tuple(dict.fromkeys(fitting))
 
@@ -203,15 +208,18 @@ class Judge:
                 self._report(Violation(TYPE, transition, time, message, before, after, fields=(name,)))
         for field in self._limited:
             name, value = field.name, after.values[field.name]
-            is_new = not before or before.values[name] != value
-            if is_new and not is_valid(value, field) and VALID not in self.off:
+            if (
+                (not before or before.values[name] != value)
+                and not is_valid(value, field)
+                and VALID not in self.off
+            ):
                 message = f"The value of {name} is not among its valid ones."
                 self._report(Violation(VALID, transition, time, message, before, after, fields=(name,)))
 
     def _check_invariants(
         self,
         rules: Sequence[Rule],
-        versions: Versions,
+        frame: Frame,
         transition: str | None,
         time: int,
         before: Tracked | None,
@@ -224,7 +232,7 @@ class Judge:
                 continue
             if _reads_misfit(expression, before, after):
                 continue
-            value = _value(expression.run, versions)
+            value = _value(expression.run, frame)
             if value is True:
                 if rule.name in after.broken:
                     after.broken = tuple(name for name in after.broken if name != rule.name)
@@ -248,10 +256,10 @@ class Judge:
         self._report(Violation(rule.name, transition, time, message, before, after, expression.text, fields))
 
 
-def _value(run: Callable[[Versions], Value], versions: Versions) -> Value:
+def _value(run: Code, frame: Frame) -> Value:
     """One object's data must not stop the monitor, so an error is a value here."""
     try:
-        return run(versions)
+        return run(frame)
     except EvaluationError as error:
         return error
     except (OverflowError, RecursionError):

@@ -12,10 +12,12 @@ from pipeproof.importers import load_process
 from pipeproof.metamodel.document import ProcessDocument
 from pipeproof.metamodel.outline import Entries, Node, Scalar, as_entries, as_flag, as_items, as_text
 from pipeproof.metamodel.to_outline import to_outline
+from pipeproof.monitor.cells import Values
 from pipeproof.monitor.expressions import Compiler, Expression
 from pipeproof.monitor.lookups import LookupTable
 from pipeproof.monitor.references import Reference, read_reference, typed_schema
 from pipeproof.monitor.times import read_duration
+from pipeproof.ocl.reuse import Frame
 from pipeproof.tables.dialect import Dialect
 from pipeproof.transforms.schema import Schema
 
@@ -64,6 +66,8 @@ class Process:
     invariants: tuple[Rule, ...]
     lookups: Mapping[str, LookupTable]
     """The rows that rules see of each reference table, and of the objects' own."""
+    frame: Callable[[Values, Values | None, str | None], Frame]
+    """Gives what the expressions are evaluated on, for a version, the one before it, and the time."""
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -149,6 +153,7 @@ class _Planner:
             transitions,
             invariants,
             self.compiler.tables,
+            self.compiler.frame,
         )
 
     def _attempt(self, build: Callable[[Node], _Built], node: Node | None) -> _Built | None:

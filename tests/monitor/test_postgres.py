@@ -140,6 +140,19 @@ def test_a_lost_connection_loses_nothing(postgresql):
     assert triples(logged(log)) == [(1, None, "unexpected"), (2, None, "unexpected")]
 
 
+def test_a_role_that_may_not_replicate_changes_nothing(postgresql):
+    [(name,)] = postgresql.rows("SELECT current_database()::text")
+    postgresql.run(f"CREATE ROLE {name} LOGIN", f"GRANT CREATE ON DATABASE {name} TO {name}")
+    postgresql.run(RENTALS, f"ALTER TABLE rentals OWNER TO {name}")
+    postgresql.location = postgresql.location.replace("reader@", f"{name}@")
+    assert "replication" in postgresql.monitor("setup").stderr.lower().splitlines()[-1]
+    assert postgresql.rows("SELECT count(*) FROM pg_publication") == [(0,)]
+    postgresql.run(f"ALTER ROLE {name} REPLICATION")
+    postgresql.set_up()
+    postgresql.run("INSERT INTO rentals (id, status) VALUES (1, 'lost')")
+    assert (postgresql.found(), postgresql.monitor("remove").exit_code) == ([(1, None, "unexpected")], 0)
+
+
 def test_a_server_that_cannot_decode_and_a_wrong_password(cli):
     with server(password="s3cret") as url:
         wrong, right = (

@@ -123,6 +123,13 @@ def test_json_lines_get_each_violation_once_though_a_run_dies_while_writing(resu
     assert triples(logged(log)) == [(id, None, "unexpected") for id in (1, 2, 3, 4)]
 
 
+def test_json_lines_catch_up_with_what_was_reported_elsewhere(resume):
+    for id, options in enumerate([("-o", "v.jsonl"), ()]):
+        resume(event(id, id, "lost"), options=options)
+    resume(options=("-o", "v.jsonl"))
+    assert [each["object"] for each in logged(Path("v.jsonl"))] == [0, 1]
+
+
 def test_status_and_switches(cli, resume):
     Path("p.yaml").write_text(
         MODEL + "invariants: {busy: {rule: pauseMinutes = 0, enabled: false, every: 1d}}"

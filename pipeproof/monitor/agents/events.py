@@ -131,14 +131,14 @@ class EventsAgent(Agent):
             return None if is_silent else cast(bytes, cast(Any, self._file).read1(_CHUNK))
         if self._is_idle:
             time.sleep(_PAUSE)
-        if self._follows and not isinstance(self._file, gzip.GzipFile):
-            known = (self._recent + self._rest)[-_SIGNED:]
-            if self._before(self._offset + len(self._rest)) != known:
-                return self._start_again("was cut short")
-            return self._file.read(_CHUNK) or (
-                self._start_again("was replaced") if self._is_rotated() else b""
-            )
-        return self._file.read(_CHUNK)
+        if not self._follows or isinstance(self._file, gzip.GzipFile):
+            return self._file.read(_CHUNK)
+        if self._before(self._offset + len(self._rest)) != (self._recent + self._rest)[-_SIGNED:]:
+            return self._start_again("was cut short")
+        chunk = self._file.read(_CHUNK)
+        if chunk or not self._is_rotated():
+            return chunk
+        return b"\n" if self._rest else self._start_again("was replaced")  # its last line may have no end
 
     def _is_rotated(self) -> bool:
         """The writer keeps to the old file until the new one has something."""
@@ -151,8 +151,6 @@ class EventsAgent(Agent):
         return named.st_size > 0 and not os.path.samestat(named, own) and self._file.tell() >= own.st_size
 
     def _start_again(self, reason: str) -> bytes:
-        if self._rest and reason == "was replaced":
-            return b"\n"  # its last line had no end
         self._note(f"{self.label} {reason}, so it is read from its start")
         self._open_file()
         assert self._file

@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import psycopg
@@ -37,6 +37,7 @@ _SESSION = """SET TimeZone = 'UTC'; SET DateStyle = 'ISO'; SET IntervalStyle = '
     SET extra_float_digits = 3; SET bytea_output = 'hex'; SET row_security = off; SET statement_timeout = 0;
     SET idle_in_transaction_session_timeout = 0"""
 _CONNECT_SECONDS, _RELEASE_SECONDS = 15, 15
+_WAITING = "the server makes the slot once the transactions that are open now have ended"
 _TABLES = """SELECT c.oid, nspname::text, relname::text, pg_table_is_visible(c.oid)
     FROM pg_class c JOIN pg_namespace s ON s.oid = relnamespace
     WHERE relkind IN ('r', 'p') AND nspname !~ '^pg_' AND nspname <> 'information_schema'"""
@@ -225,7 +226,7 @@ class PostgresSetup(Capture):
         with self._explained(), closing(self._replicate()) as replication:
             self._run(definitions)
             try:
-                _, start, snapshot, _ = replication.command(creation)
+                _, start, snapshot, _ = replication.command(creation, partial(self._note, _WAITING))
             except psycopg.Error:
                 self.remove(self.plan_removal())
                 raise

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import select
 import struct
+from collections.abc import Callable
 from typing import Any
 
 import psycopg
@@ -13,6 +14,7 @@ from pipeproof.monitor import times
 from pipeproof.monitor.agents.pgoutput import EPOCH
 
 _DATA, _HEADER = ord("w"), 25
+_DELAY_SECONDS = 3
 
 
 def lsn_text(lsn: int) -> str:
@@ -29,12 +31,14 @@ class Replication:
         self._connection, self._pq = connection, connection.pgconn
         self._confirmed = 0
 
-    def command(self, text: str) -> list[str]:
+    def command(self, text: str, on_delay: Callable[[], None] | None = None) -> list[str]:
         """The first row of the answer. Ctrl-C works while the server waits, as it does to create a slot."""
         self._pq.send_query(text.encode())
         self._flush()
         while self._pq.is_busy():
-            self.wait(1)
+            if not self.wait(_DELAY_SECONDS) and on_delay:
+                on_delay()
+                on_delay = None
         result = self._pq.get_result()
         assert result
         if result.status == pq.ExecStatus.COPY_BOTH:
