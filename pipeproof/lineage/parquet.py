@@ -1,4 +1,4 @@
-"""pandas frames to and from Parquet: by pyarrow where it is installed, which is quicker, and else by DuckDB."""
+"""pandas frames to and from Parquet: by pyarrow, which is quicker, or else by DuckDB."""
 
 from __future__ import annotations
 

@@ -89,7 +89,7 @@ def end_run(folder: Path, run: dict[str, Any], exit_code: int, *, is_killed: boo
     start = time.process_time()
     _write_columns(trace)
     _write_rows(trace)
-    trace.journal.end["saving"] = trace.journal.end.get("saving", 0) + time.process_time() - start
+    trace.saving_seconds += time.process_time() - start
     return trace
 
 

@@ -23,6 +23,7 @@ class Trace:
         self.folder, self.run = folder, run
         self.journal = read_journal(folder, run["script"]["path"])
         self.graph = self.journal.graph
+        self.saving_seconds = float(self.journal.end.get("saving", 0))  # of CPU, for writing tables
         # The last set stands for the rows of a value that has none.
         self._rows = RowGraph([*self.journal.row_sets, StoredRows(len(self.journal.row_sets), 0)])
 
@@ -82,7 +83,7 @@ class Trace:
         return self._rows.pairs(self._row_set(frame), lambda rows: rows.id == self._row_set(earlier))
 
     def shared_rows(self, one: int, other: int) -> Any:
-        """The rows of `other` that are in `one` too. A row that both only looked up or summarised does not count."""
+        """The rows of `other` that are in `one` too. One that both only looked up does not count."""
         return self._rows.shared(self._row_set(one), self._row_set(other))
 
     def _row_set(self, frame: int) -> int:

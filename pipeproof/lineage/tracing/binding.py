@@ -1,4 +1,4 @@
-"""Turns what a hook saw into a `Call`: its entry in the knowledge base, its name, and its arguments by name."""
+"""Turns what a hook saw into a `Call`: its entry, its name, and its arguments by name."""
 
 from __future__ import annotations
 

@@ -145,7 +145,7 @@ class Call:
 
     @contextmanager
     def same_chance(self) -> Iterator[dict[int, Any]]:
-        """Yields stand-ins for the generators among the arguments. The script's own draws are left as they are."""
+        """Yields stand-ins for the generators among the arguments. The script's draws are left alone."""
         now = np.random.get_state()
         before, copies = self.chance or (now, {})
         np.random.set_state(before)
@@ -155,7 +155,7 @@ class Call:
             np.random.set_state(now)
 
     def replay(self, stand_ins: Mapping[int, Any], **changes: Any) -> Any:
-        """Calls again, with other objects in the place of some arguments. A change to `...` removes a keyword."""
+        """Calls again, with stand-ins for some arguments. A change to `...` removes a keyword."""
         with self.same_chance() as generators:
             swapped = {**generators, **stand_ins}
             function: Any = self.function

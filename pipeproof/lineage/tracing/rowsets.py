@@ -13,7 +13,7 @@ from pipeproof.lineage.rows import COPY, LOOKUP, SUMMARY
 
 @dataclass(eq=False)
 class Link:
-    """Row `rows[i]` comes from row `parent_rows[i]`. A number in place of either stands for a run from there."""
+    """As `StoredLink`, with the parent itself."""
 
     parent: RowSet
     how: str

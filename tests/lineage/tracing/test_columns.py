@@ -218,8 +218,8 @@ MODELS = [
         "n a c",
     ),
     (
-        "cross_val_score(make_pipeline(make_column_transformer((OrdinalEncoder(), make_column_selector('^t'))), Tree()), df, df.y, cv=2)",
-        "town text",
+        "cross_val_score(make_pipeline(make_column_transformer((OrdinalEncoder(), make_column_selector('^to'))), Tree()), df, df.y, cv=2)",
+        "town",
     ),
     ("make_pipeline(make_union(FunctionTransformer(np.log1p), PCA(1)), Tree()).fit(X, df.y)", "a c n a+c+n"),
     ("make_pipeline(FunctionTransformer(lambda d: d[['c']]), Tree()).fit(df, df.y)", "c"),

@@ -1,4 +1,4 @@
-"""Subscripts. A key is tried on the numbers of the rows or columns, so it means what the library makes of it."""
+"""Subscripts. A key is tried on the numbers of the rows or columns, so the library says what it means."""
 
 from __future__ import annotations
 

@@ -134,10 +134,8 @@ def beside(call: Call, result: Any) -> State:
         if each.state and len(each.state.columns) == width and not each.state.across:
             found += each.state.columns
         else:
-            found += [
-                Column(str(len(found) + at), l)
-                for at, l in enumerate(columns.matched(call, each, None, width))
-            ]
+            lineages = enumerate(columns.matched(call, each, None, width), len(found))
+            found += [Column(str(at), lineage) for at, lineage in lineages]
     levels = next((each.state.levels for each in operands if each.state), [])
     return state_for(result, found, _lined_up(operands, result), levels)
 

@@ -1,7 +1,7 @@
 """The rules that give the rows of a result.
 
-Where a frame's labels are unique, they tell which rows were kept. Otherwise the call is repeated on a stand-in
-that holds the number of each row, with the same random state.
+Where a frame's labels are unique, they tell which rows were kept. Otherwise the call is repeated on a
+stand-in that holds the number of each row, with the same random state.
 """
 
 from __future__ import annotations
