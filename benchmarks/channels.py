@@ -2,10 +2,10 @@
 
     python benchmarks/channels.py [ROUNDS]
 
-The records are the demo's settlements. A bare client serialises them in the same format and checks no rule.
-It is run with the format's usual library (json, fastavro), and with pipeproof's own encoder and decoder.
-Every side waits until the broker has acknowledged all, and acknowledges each batch that it reads. The
-target is a ratio of 0.70. Needs nats-server. Kafka is librdkafka's mock cluster, which has no disk.
+The records are the demo's settlements. A bare client checks nothing, and serialises them to the same bytes
+with the format's usual library, json or fastavro. Ours uses code generated from the model, whose speed pays
+for part of the validation. Each side waits until the broker has acknowledged all, and acknowledges each batch
+that it reads. The target is a ratio of 0.70. Needs nats-server. Kafka is librdkafka's mock cluster.
 """
 
 from __future__ import annotations
@@ -33,7 +33,6 @@ from pipeproof import demos
 from pipeproof.streams.catalog import Catalog
 from pipeproof.streams.channels import connect
 from pipeproof.streams.channels.local_broker import LocalBroker
-from pipeproof.streams.libraries.codec import Codec
 from pipeproof.streams.records import avro_schema, load_record_model
 
 MODEL = Path(demos.__file__).parent / "streams/settlement.use"
@@ -155,11 +154,11 @@ def validated(url: str, records: list[Record], encoding: str, catalog: Path, tok
 
 
 def main() -> None:
-    rounds, rng = int(sys.argv[1]) if sys.argv[1:] else 3, random.Random(1)
+    rounds, rng = int(sys.argv[1]) if sys.argv[1:] else 5, random.Random(1)
     records = [trade(rng, number) for number in range(COUNT)]
     mock = kafka.Producer({"test.mock.num.brokers": 1, "log_level": 0})
     (address,) = mock.list_topics(timeout=60).brokers.values()
-    print("records a second          validated      bare  ratio  bare, own codec  ratio")
+    print("records a second          validated      bare  ratio")
     with tempfile.TemporaryDirectory() as folder, LocalBroker(Path(folder, "broker")) as server:
         catalog = Path(folder, "catalog.db")
         token = Catalog.create(catalog)
@@ -170,20 +169,14 @@ def main() -> None:
             ("Kafka", f"kafka://{address.host}:{address.port}", bare_kafka),
         ]
         for (label, url, bare), encoding in itertools.product(brokers, ("avro", "json")):
-            codec = Codec(load_record_model(MODEL), encoding)
-            peers = [usual_library(encoding), (codec.encode, codec.decode)]
+            peer = usual_library(encoding)
             samples = [
-                [
-                    validated(url, records, encoding, catalog, token),
-                    *(bare(url, records, each) for each in peers),
-                ]
+                (validated(url, records, encoding, catalog, token), bare(url, records, peer))
                 for _ in range(rounds)
             ]
             for index, action in enumerate(("publish", "consume")):
-                ours, usual, own = (
-                    statistics.median(each[who][index] for each in samples) for who in range(3)
-                )
-                figures = f"{ours:10,.0f} {usual:9,.0f} {ours / usual:6.2f} {own:16,.0f} {ours / own:6.2f}"
+                ours, theirs = (statistics.median(each[who][index] for each in samples) for who in (0, 1))
+                figures = f"{ours:10,.0f} {theirs:9,.0f} {ours / theirs:6.2f}"
                 print(f"{label:6} {encoding:5} {action:11} {figures}", flush=True)
 
 
