@@ -14,6 +14,7 @@ from pipeproof.streams.libraries.python._runtime.errors import RecordError, Viol
 from pipeproof.streams.libraries.python._runtime.records import Model
 from pipeproof.streams.libraries.python._runtime.values import Plain
 from pipeproof.streams.libraries.python.quick import DOUBTS, quick_source
+from pipeproof.streams.libraries.python.quick_avro import quick_avro_source
 from pipeproof.streams.records import RecordModel, avro_schema
 
 __all__ = ["FORMATS", "Codec", "RecordError", "Violation"]
@@ -24,7 +25,7 @@ FORMATS = ("json", "avro")
 @lru_cache(maxsize=64)
 def _module(model: RecordModel) -> dict[str, Any]:
     library = python.python_outline(model, "0.0.0")
-    source = python.model_source(library) + (quick_source(library) or "SOUND = AS_JSON = None")
+    source = python.model_source(library) + quick_source(library) + quick_avro_source(library)
     module: dict[str, Any] = {"__name__": f"{python.__name__}._model", "__package__": python.__name__}
     exec(compile(source, "<record model>", "exec"), module)
     return module
@@ -48,11 +49,12 @@ class Codec:
         self._root, self._plain, self._violations = model.root, compiled.plain, compiled.violations
         self._write: Callable[[Plain], bytes] = _json
         self._read: Callable[[bytes], Any] = json_format.read
-        self._sound, self._as_json = module["SOUND"], module["AS_JSON"]
+        self._sound, self._as_json, self._from_avro = module["SOUND"], module["AS_JSON"], None
         if format == "avro":
             schema = json.dumps(avro_schema(writer)) if writer else compiled.avro_schema
             self._write, self._read = compiled.avro, lambda data: avro_format.read(data, schema)
             self._sound = self._as_json = None
+            self._from_avro = module["FROM_AVRO"] if schema == compiled.avro_schema else None
         if model.contract:  # its bytes hold more than it reads
             self._sound = None
 
@@ -68,6 +70,13 @@ class Codec:
         return _json(plain) if violations else self._write(plain), violations
 
     def unpack(self, data: bytes) -> tuple[Plain, list[Violation]]:
+        if self._from_avro and type(data) is bytes:
+            try:
+                record, size = self._from_avro(data, 0)
+                if size == len(data):
+                    return record, []
+            except DOUBTS:
+                pass
         given = self._read(data)
         if self._sound:
             try:

@@ -23,6 +23,7 @@ MANIFEST = ".pipeproof-library.json"
 """Lists the generated files, which alone a later generation may replace or remove."""
 FORMAT = 1
 
+_OWN_FOLDER = "Give the library a folder of its own."
 _NUMBER = "(?:0|[1-9][0-9]{0,8})"
 
 
@@ -62,13 +63,11 @@ def library_archive(model: RecordModel, target: str, version: str = FIRST_VERSIO
 def write_library(files: dict[str, str], folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise PipeproofError("this is a file, and a library needs a folder", Position(str(folder)))
-    earlier = _generated_in(folder)
+    earlier = _generated_in(folder, json.loads(files[MANIFEST])["target"])
     for name in files:
         if name not in earlier and (folder / name).exists():
             message = "this file is not from a generated library, and would be overwritten"
-            raise PipeproofError(
-                message, Position(str(folder / name)), "Give the library a folder of its own."
-            )
+            raise PipeproofError(message, Position(str(folder / name)), _OWN_FOLDER)
     with ExitStack() as all_or_none:
         for name, text in files.items():
             all_or_none.enter_context(replacing(folder / name)).write_bytes(text.encode())
@@ -78,7 +77,7 @@ def write_library(files: dict[str, str], folder: Path) -> None:
                 stale.unlink()
 
 
-def _generated_in(folder: Path) -> set[str]:
+def _generated_in(folder: Path, target: str) -> set[str]:
     path = folder / MANIFEST
     if not path.is_file():
         return set()
@@ -88,6 +87,9 @@ def _generated_in(folder: Path) -> set[str]:
             raise PipeproofError(
                 "a later pipeproof made this library", Position(str(path)), "Upgrade pipeproof."
             )
+        if manifest["target"] != target:
+            message = f"this folder holds a {manifest['target']} library"
+            raise PipeproofError(message, Position(str(folder)), _OWN_FOLDER)
         return {MANIFEST, *map(str, manifest["files"])}
     except (ValueError, LookupError, TypeError):
         raise PipeproofError("this file is damaged", Position(str(path)), "Use an empty folder.") from None

@@ -18,6 +18,7 @@ _parser: Any = importlib.import_module("re._parser")
 
 Ranges = list[tuple[int, int]]
 _LAST = 0x10FFFF
+_SURROGATES = (0xD800, 0xDFFF)
 _CATEGORIES: dict[str, Ranges] = {
     "DIGIT": [(48, 57)],
     "SPACE": [(9, 13), (32, 32)],
@@ -119,7 +120,8 @@ class _Writer:
             for first, last, shift in ((65, 90, 32), (97, 122, -32)):
                 shared = [(max(low, first), min(high, last)) for low, high in ranges]
                 ranges = ranges + [(low + shift, high + shift) for low, high in shared if low <= high]
-        ranges = _complement(ranges) if is_negated else _complement(_complement(ranges))
+        # No text holds half of a surrogate pair, and no engine may find one inside a whole pair.
+        ranges = _complement([*(ranges if is_negated else _complement(ranges)), _SURROGATES])
         if not ranges:
             return r"[^\s\S]"
         spelled = ["-".join(map(self._character, dict.fromkeys(each))) for each in ranges]

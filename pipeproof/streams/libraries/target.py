@@ -37,7 +37,7 @@ class Target:
     def forms(self) -> Forms:
         """`*` stands for all the operands."""
         strictly, with_element = self.name("logic.strictly"), self.name("logic.withElement")
-        ways = [
+        ways: list[tuple[dict[str, str], Callable[[str], str]]] = [
             (operations.STRICT, lambda each: f"{strictly}({self.reference(each)}, *)"),
             (operations.WITH_ELEMENT, lambda each: f"{with_element}({self.reference(each)}, *)"),
             (operations.TOTAL, lambda each: f"{self.name(each)}(*)"),

@@ -16,6 +16,10 @@ Note = Callable[[str], None]
 _DEFINITION = {"doc", "documentation", "definition", "description"}
 _TAGS = {"tag", "tags"}
 _MARKS = {"pii": "PII", "confidential": "Confidential"}
+KNOWN_NAMES = {
+    *(*_DEFINITION, *_TAGS, *_MARKS),
+    *("record", "required", "multiplicity", "date", "datetime", "timestamp", "time"),
+}
 
 
 class About(TypedDict):

@@ -17,6 +17,7 @@ from pipeproof.ocl import tree
 from pipeproof.ocl.checker import compile_expression
 from pipeproof.ocl.documents import split_message
 from pipeproof.ocl.model import Class
+from pipeproof.ocl.parser import unescape
 from pipeproof.ocl.types import BOOLEAN, INTEGER, REAL, STRING, CollectionType, Kind, Type
 from pipeproof.streams.records.draft import Annotations, Draft, DraftClass, Invariant, Link, Note
 from pipeproof.streams.records.model import Attribute, Enumeration, Rule
@@ -29,6 +30,7 @@ _TIMES = {
     **dict.fromkeys(("LocalDate", "Date"), "date"),
     **dict.fromkeys(("LocalTime", "Time"), "time"),
 }
+_TEXT = re.compile(r"\s*'((?:[^'\\]|\\.)*)'\s*")
 
 
 def read_ecore(path: Path, note: Note) -> Draft:
@@ -120,8 +122,10 @@ class _Reader:
     def _invariants(self, eclass: Any, cls: Class) -> None:
         this = tree.Variable(cls, "self")
         snippets = [each for each in embedded.snippets(eclass) if each.role == "inv"]
+        messages = {each.key: each.text for each in embedded.snippets(eclass) if each.role == "message"}
         for each in snippets:
-            rule = Rule(cls.name, each.key, "")
+            message = _TEXT.fullmatch(messages.get(f"{each.key}$message", ""))
+            rule = Rule(cls.name, each.key, "", unescape(message[1]) if message else "")
             self.draft.invariants.append(Invariant(rule, this, partial(self._compile, each), each.position))
         for origin in filter(embedded.is_invariant, eclass.eOperations):
             operation = self.model.operation_of(origin)

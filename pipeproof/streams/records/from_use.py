@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 from lark import Token
@@ -19,7 +20,7 @@ from pipeproof.ocl.checker import Checker, compile_expression
 from pipeproof.ocl.parser import Node, Source
 from pipeproof.ocl.printer import print_name
 from pipeproof.ocl.types import BOOLEAN, INTEGER, REAL, STRING, CollectionType, EnumType, Kind, Type
-from pipeproof.streams.records.draft import Annotations, Draft, DraftClass, Invariant, Link
+from pipeproof.streams.records.draft import KNOWN_NAMES, Annotations, Draft, DraftClass, Invariant, Link, Note
 from pipeproof.streams.records.model import Attribute, Enumeration, Rule
 from pipeproof.usefiles import model as use
 from pipeproof.usefiles.checker import UseChecker, Warn
@@ -43,12 +44,17 @@ _ELEMENTS = (
 _ANNOTATION = re.compile(
     r"""'(?:[^'\\]|\\.)*'|--[^\n]*|//[^\n]*|/\*.*?\*/|@(?!pre\b)(\w+)\s*\(((?:"[^"]*"|[^")])*)\)""", re.DOTALL
 )
+_LEAD = re.compile(r"\s*(model\s*|context\s[\w\s:]*)?")
 _DETAIL = re.compile(r'(\w+)\s*=\s*"([^"]*)"')
 _MULTIPLICITY = re.compile(r"(?:([0-9]{1,9})\.\.)?([0-9]{1,9}|\*)")
 
 
-def read_use(path: Path) -> Draft:
-    return _Reader(load_model(path, declarations=_Declarations), path).read()
+def read_use(path: Path, note: Note) -> Draft:
+    reader = _Reader(load_model(path, declarations=_Declarations), path)
+    draft = reader.read()
+    for text in (text for file in reader.files.values() for text in file.unknown_annotations()):
+        note(text)
+    return draft
 
 
 class _Types(UseChecker):
@@ -107,12 +113,25 @@ class _File:
 
     def annotations(self, start: int) -> Annotations:
         matches = self.found[start]
-        before = self.source.text[: matches[0].start() if matches else start].split("\n")
-        comment: list[str] = []
-        opens_line = re.fullmatch(r"\s*(model\s+|context\s[\w\s:]*)?", before.pop())
-        while opens_line and before and before[-1].lstrip().startswith("--"):
-            comment.insert(0, before.pop().strip().lstrip("-"))
-        return Annotations([(each[1], dict(_DETAIL.findall(each[2]))) for each in matches], " ".join(comment))
+        comment = self._comment_above(start) or (self._comment_above(matches[0].start()) if matches else "")
+        return Annotations([(each[1], dict(_DETAIL.findall(each[2]))) for each in matches], comment)
+
+    def _comment_above(self, start: int) -> str:
+        """Also above the `model` or `context` that leads up to an element."""
+        line = self.source.text.count("\n", 0, start)
+        above = self.source.lines[:line]
+        if not _LEAD.fullmatch(self.source.text[self.source.text.rfind("\n", 0, start) + 1 : start]):
+            return ""
+        if above and above[-1].strip() and _LEAD.fullmatch(above[-1]):
+            above.pop()
+        comment = takewhile(lambda each: each.lstrip().startswith("--"), reversed(above))
+        return " ".join(reversed([each.strip().strip("-") for each in comment]))
+
+    def unknown_annotations(self) -> Iterator[str]:
+        for match in (each for matches in self.found.values() for each in matches):
+            if not KNOWN_NAMES & {each.lower() for each in (match[1], *dict(_DETAIL.findall(match[2])))}:
+                place = f"{self.source.origin.file}:{self.source.text.count(chr(10), 0, match.start()) + 1}"
+                yield f"{place}: @{match[1]} means nothing in a record model, and is ignored"
 
 
 class _Reader:

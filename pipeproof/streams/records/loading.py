@@ -11,16 +11,17 @@ from pipeproof.streams.records.serial import loads
 
 
 def load_record_model(
-    path: Path, record: str | None = None, note: Callable[[str], None] = lambda text: None
+    path: Path | str, record: str | None = None, note: Callable[[str], None] = lambda text: None
 ) -> RecordModel:
     """`record` names the root class or, in a pipeline model, the table. `note` hears what is left out."""
+    path = Path(path)
     match path.suffix.lower():
         case ".json":
             return loads(read_text(path), str(path))
         case ".use":
             from pipeproof.streams.records.from_use import read_use
 
-            draft = read_use(path)
+            draft = read_use(path, note)
         case ".ecore":
             from pipeproof.streams.records.from_ecore import read_ecore
 

@@ -57,7 +57,7 @@ class Judge:
             given, below = record.get(attribute.name), _below(path, attribute.name)
             if attribute.is_many:
                 items = enumerate(given or ())
-                value = [self._value(v, attribute, instance, f"{below}[{n}]", found) for n, v in items]
+                value: Value = [self._value(v, attribute, instance, f"{below}[{n}]", found) for n, v in items]
             else:
                 value = None if given is None else self._value(given, attribute, instance, below, found)
             instance.slots[attribute.name] = value

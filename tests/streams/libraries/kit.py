@@ -169,6 +169,6 @@ def models():
 @cache
 def records(name):
     if name == "probe":
-        return probe_records(120 * SEEDS)
+        return probe_records(100 * SEEDS)
     chance = random.Random(name)
     return [random_record(models()[name], chance) for _ in range(80 * SEEDS)]

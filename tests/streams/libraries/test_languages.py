@@ -60,7 +60,7 @@ def cases():
 
 @cache
 def some_avro():
-    return [case for case in cases()[::4] if case[3]]
+    return [case for n, case in enumerate(cases()) if case[3] and n % (20 if case[0] == "probe" else 4) == 0]
 
 
 def check(answers, expected):

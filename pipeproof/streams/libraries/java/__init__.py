@@ -14,12 +14,13 @@ from pipeproof.streams.records.avro import plain_names
 from pipeproof.streams.records.model import Attribute, Enumeration, RecordClass, RecordModel
 
 _KEYWORDS = """abstract assert boolean break byte case catch char class const continue default do double else
-    enum extends false final finally float for goto if implements import instanceof int interface long native new
-    null package permits private protected public record return sealed short static strictfp super switch
-    synchronized this throw throws transient true try var void volatile while yield"""
+    enum extends false final finally float for goto if implements import instanceof int interface long
+    native new null package permits private protected public record return sealed short static strictfp
+    super switch synchronized this throw throws transient true try var void volatile while yield"""
 # The generated classes mention these.
-_NAMED = """ArrayList Boolean DimModel DimRecord DimRules Double IllegalArgumentException Instant LinkedHashMap
-    List LocalDate LocalTime Long Map Object Override RecordException String Violation java"""
+_NAMED = """ArrayList Boolean DimModel DimRecord DimRules Double IllegalArgumentException Instant
+    LinkedHashMap List LocalDate LocalTime Long Map Object Override RecordException String Violation
+    java"""
 _TYPES = {
     **{"string": "String", "integer": "Long", "double": "Double", "boolean": "Boolean"},
     **{"date": "LocalDate", "dateTime": "Instant", "time": "LocalTime"},

@@ -7,7 +7,8 @@ raises, and the library's own code then gives the verdict. So it may be too stri
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import struct
+from collections.abc import Iterable, Iterator
 
 from pipeproof.generators.pandas.code import literal
 from pipeproof.ocl import tree
@@ -17,7 +18,7 @@ from pipeproof.streams.libraries.outline import Outline
 from pipeproof.streams.records.model import Attribute, RecordClass
 from pipeproof.streams.records.rules import compiled_rules, walk
 
-DOUBTS = (ValueError, KeyError, OverflowError, RecursionError)
+DOUBTS = (ValueError, LookupError, OverflowError, RecursionError, struct.error)
 
 _IS_PLAIN = {
     "string": "type({0}) is str and ({0}.isascii() or values.string({0}))",
@@ -47,11 +48,11 @@ BOOLEANS = ("false", "true")
 """
 
 
-def quick_source(library: Outline) -> str | None:
+def quick_source(library: Outline) -> str:
     """To follow the model's module. `SOUND` only checks a record, and `AS_JSON` also writes it."""
     trees = compiled_rules(library.model).values()
     if library.printer.needs_links or library.variants or any(map(_tells_objects_apart, trees)):
-        return None
+        return "SOUND = AS_JSON = None\n"
     lines = [
         line for cls in library.classes for way in ("sound", "json") for line in _function(library, cls, way)
     ]
@@ -64,12 +65,12 @@ def _function(library: Outline, cls: RecordClass, way: str) -> Iterator[str]:
     yield f"def {way}_{name}(self):"
     yield "    if type(self) is not dict: raise ValueError"
     if is_writing:
-        absent = {each.name: [] if each.is_many else None for each in cls.attributes}
+        absent: dict[str, object] = {each.name: [] if each.is_many else None for each in cls.attributes}
         yield f"    if len(self) != {size}: self = {{**{literal(absent)}, **self}}"
     yield f"    if len(self) != {size}: raise ValueError"
     for place, attribute in enumerate(cls.attributes):
         yield f"    a{place} = self[{literal(attribute.name)}]"
-        yield from (f"    {line}" for line in _attribute(library, attribute, f"a{place}", way))
+        yield from indented(_attribute(library, attribute, f"a{place}", way))
     for rule in library.model.rules_of(cls):
         yield f"    if not ({library.code[rule]}): raise ValueError"
     if is_writing:
@@ -90,17 +91,11 @@ def _attribute(library: Outline, attribute: Attribute, value: str, way: str) -> 
         checks = [f"if not ({is_plain.format(item)}): raise ValueError"]
         written = _AS_JSON.get(type, "quoted({0})").format(item)
     if attribute.is_many:
-        faults = [
-            f"type({value}) is not list",
-            *[f"len({value}) < {attribute.lower}"] * (attribute.lower > 0),
-        ]
-        faults += [f"len({value}) > {attribute.upper}"] * (attribute.upper is not None)
-        yield f"if {' or '.join(faults)}: raise ValueError"
+        yield f"if type({value}) is not list: raise ValueError"
         yield from ["texts_ = []"] * is_writing
         yield f"for each in {value}:"
-        yield from (f"    {line}" for line in checks + [f'texts_.append(f"{{{written}}}")'] * is_writing)
-        if attribute.is_unique and type not in library.model.class_named:
-            yield f"if len(set({value})) < len({value}): raise ValueError"
+        yield from indented(checks + [f'texts_.append(f"{{{written}}}")'] * is_writing)
+        yield from bound_checks(library, attribute, value)
         yield from [f"""{value} = f'[{{",".join(texts_)}}]'"""] * is_writing
         return
     steps = checks + [f"{value} = {written}"] * is_writing
@@ -108,8 +103,25 @@ def _attribute(library: Outline, attribute: Attribute, value: str, way: str) -> 
         yield from steps
     else:
         yield f"if {value} is not None:"
-        yield from (f"    {line}" for line in steps)
+        yield from indented(steps)
         yield from [f'else: {value} = "null"'] * is_writing
+
+
+def bound_checks(library: Outline, attribute: Attribute, value: str) -> Iterator[str]:
+    """Of a list whose items are plain. NaN is a repeat of itself, so the runtime looks for repeats."""
+    faults = {
+        f"len({value}) < {attribute.lower}": attribute.lower,
+        f"len({value}) > {attribute.upper}": attribute.upper,
+        f"{value} and lists.has_repeats({value})": attribute.is_unique
+        and attribute.type not in library.model.class_named,
+    }
+    return (
+        f"if {fault}: raise ValueError" for fault, applies in faults.items() if applies and attribute.is_many
+    )
+
+
+def indented(lines: Iterable[str]) -> Iterator[str]:
+    return (f"    {line}" for line in lines)
 
 
 def _tells_objects_apart(body: tree.Expression) -> bool:

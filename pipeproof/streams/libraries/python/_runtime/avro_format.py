@@ -20,6 +20,8 @@ Read = Callable[[bytes, int], tuple[Any, int]]
 _EPOCH = dt.datetime(1970, 1, 1)
 _EPOCH_DAY = _EPOCH.toordinal()
 _MICROSECOND = dt.timedelta(microseconds=1)
+_DAY = 86_400_000_000
+_DIGITS = [f"{number:02}" for number in range(60)]
 _DOUBLE, _FLOAT = struct.Struct("<d"), struct.Struct("<f")
 _MOST_EMPTY_ITEMS = 65_536
 
@@ -133,7 +135,7 @@ def _reader(schema: str) -> Read:
         raise RecordError("the writer's schema is no Avro schema") from None
 
 
-def _long(data: bytes, at: int) -> tuple[int, int]:
+def read_long(data: bytes, at: int) -> tuple[int, int]:
     number = byte = data[at]
     if byte > 127:
         number, shift = byte & 127, 7
@@ -147,49 +149,56 @@ def _long(data: bytes, at: int) -> tuple[int, int]:
     return (number >> 1) ^ -(number & 1), at + 1
 
 
-def _index(data: bytes, at: int) -> tuple[int, int]:
-    found = _long(data, at)
+def read_index(data: bytes, at: int) -> tuple[int, int]:
+    found = read_long(data, at)
     if found[0] < 0:
         raise ValueError
     return found
 
 
 def _bytes(data: bytes, at: int) -> tuple[bytes, int]:
-    size, at = _index(data, at)
+    size, at = read_index(data, at)
     return data[at : at + size], at + size
 
 
-def _string(data: bytes, at: int) -> tuple[str, int]:
-    size, at = _index(data, at)
+def read_string(data: bytes, at: int) -> tuple[str, int]:
+    size, at = read_index(data, at)
     return str(data[at : at + size], "utf-8"), at + size
 
 
-def _instant(microseconds: int) -> str:
-    return f"{values.iso_text(_EPOCH + microseconds * _MICROSECOND)}Z"
+@lru_cache(maxsize=4096)
+def date_text(days: int) -> str:
+    return dt.date.fromordinal(days + _EPOCH_DAY).isoformat()
 
 
-def _time(microseconds: int) -> str:
-    if not 0 <= microseconds < 86_400_000_000:
+def instant_text(microseconds: int) -> str:
+    return f"{date_text(microseconds // _DAY)}T{time_text(microseconds % _DAY)}Z"
+
+
+def time_text(microseconds: int) -> str:
+    if not 0 <= microseconds < _DAY:
         raise ValueError
-    return _instant(microseconds)[11:-1]
+    seconds, fraction = divmod(microseconds, 1_000_000)
+    text = f"{_DIGITS[seconds // 3600]}:{_DIGITS[seconds // 60 % 60]}:{_DIGITS[seconds % 60]}"
+    return f"{text}.{fraction:06}".rstrip("0") if fraction else text
 
 
 _READERS: dict[str, Read] = {
     "null": lambda data, at: (None, at),
     "boolean": lambda data, at: ((False, True)[data[at]], at + 1),
-    "int": _long,
-    "long": _long,
+    "int": read_long,
+    "long": read_long,
     "float": lambda data, at: (_FLOAT.unpack_from(data, at)[0], at + 4),
     "double": lambda data, at: (_DOUBLE.unpack_from(data, at)[0], at + 8),
     "bytes": _bytes,
-    "string": _string,
+    "string": read_string,
 }
 _LOGICAL: dict[str, Callable[[int], str]] = {
-    "date": lambda days: dt.date.fromordinal(days + _EPOCH_DAY).isoformat(),
-    "timestamp-micros": _instant,
-    "timestamp-millis": lambda milliseconds: _instant(milliseconds * 1000),
-    "time-micros": _time,
-    "time-millis": lambda milliseconds: _time(milliseconds * 1000),
+    "date": date_text,
+    "timestamp-micros": instant_text,
+    "timestamp-millis": lambda milliseconds: instant_text(milliseconds * 1000),
+    "time-micros": time_text,
+    "time-millis": lambda milliseconds: time_text(milliseconds * 1000),
 }
 
 
@@ -207,7 +216,7 @@ class _Readers:
                 return self._record(schema)
             case "enum":
                 return self._name(
-                    schema, _converted(_index, schema.get("sourceSymbols", schema["symbols"]).__getitem__)
+                    schema, _converted(read_index, schema.get("sourceSymbols", schema["symbols"]).__getitem__)
                 )
             case "fixed":
                 size = int(schema["size"])
@@ -216,9 +225,9 @@ class _Readers:
                 return self._blocks(self.of(schema["items"]))
             case "map":
                 entry = self.of(schema["values"])
-                return self._blocks(lambda data, at: entry(data, _string(data, at)[1]))
+                return self._blocks(lambda data, at: entry(data, read_string(data, at)[1]))
             case "int" | "long" if schema.get("logicalType") in _LOGICAL:
-                return _converted(_long, _LOGICAL[schema["logicalType"]])
+                return _converted(read_long, _LOGICAL[schema["logicalType"]])
         return self.of(schema["type"])
 
     def _name(self, schema: Any, read: Read) -> Read:
@@ -227,7 +236,7 @@ class _Readers:
 
     def _union(self, branches: list[Read]) -> Read:
         def read(data: bytes, at: int) -> tuple[Any, int]:
-            branch, at = _index(data, at)
+            branch, at = read_index(data, at)
             return branches[branch](data, at)
 
         return read
@@ -248,15 +257,15 @@ class _Readers:
     def _blocks(self, item: Read) -> Read:
         def read(data: bytes, at: int) -> tuple[Any, int]:
             found: list[Any] = []
-            count, at = _long(data, at)
+            count, at = read_long(data, at)
             while count:
                 if len(found) + abs(count) > len(data) + _MOST_EMPTY_ITEMS:
                     raise ValueError
-                at = _long(data, at)[1] if count < 0 else at  # the size of the block
+                at = read_long(data, at)[1] if count < 0 else at  # the size of the block
                 for _ in range(abs(count)):
                     value, at = item(data, at)
                     found.append(value)
-                count, at = _long(data, at)
+                count, at = read_long(data, at)
             return found, at
 
         return read

@@ -54,7 +54,7 @@ def plus_days(text: str, days: int) -> str | None:
         later = moment + timedelta(days) if (moment := _day(text)) else None
     except OverflowError:
         return None
-    return later and iso_text(later.date() if len(text) == 10 else later)
+    return iso_text(later.date() if len(text) == 10 else later) if later else None
 
 
 def days_until(first: str, last: str) -> int | None:
@@ -72,14 +72,14 @@ def in_zone(text: str, zone: str) -> str | None:
         local = (moment := _day(text)) and moment.replace(tzinfo=timezone.utc).astimezone(ZoneInfo(zone))  # noqa: UP017
     except OverflowError:
         return None
-    return local and iso_text(local.replace(tzinfo=None))
+    return iso_text(local.replace(tzinfo=None)) if local else None
 
 
 def parse(text: str, format: str, pattern: re.Pattern[str]) -> str | None:
     """`pattern` matches the texts of the format, as strptime alone is lenient."""
     try:
         moment = datetime.strptime(text, format) if pattern.fullmatch(text) else None
-        return moment and iso_text(moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta()))
+        return iso_text(moment.replace(tzinfo=None) - (moment.utcoffset() or timedelta())) if moment else None
     except (ValueError, OverflowError):
         return None
 

@@ -18,10 +18,9 @@ def _encoder() -> Callable[[Any, int], Iterable[str]]:
     """`json` builds its C encoder anew for each value, which takes a third of the time for a small record."""
     general = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     try:
-        make: Any = json.encoder.c_make_encoder  # type: ignore[attr-defined]
-        return make(
-            None, general.default, json.encoder.encode_basestring, None, ":", ",", False, False, False
-        )  # type: ignore[no-any-return]
+        module: Any = json.encoder
+        make: Callable[..., Callable[[Any, int], Iterable[str]]] = module.c_make_encoder
+        return make(None, general.default, module.encode_basestring, None, ":", ",", False, False, False)
     except (AttributeError, TypeError):
         return lambda value, _: general.iterencode(value)
 

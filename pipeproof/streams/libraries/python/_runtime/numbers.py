@@ -81,7 +81,7 @@ def _finite(function: Callable[..., float]) -> Callable[..., float | None]:
     return apply
 
 
-power, exp, ln, log10 = map(_finite, (math.pow, math.exp, math.log, math.log10))
+power, exp, ln, log10 = _finite(math.pow), _finite(math.exp), _finite(math.log), _finite(math.log10)
 
 
 def total(items: list[Any]) -> Any:

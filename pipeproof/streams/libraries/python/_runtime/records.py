@@ -82,7 +82,10 @@ class Record:
 
     @classmethod
     def _build(cls: type[R], value: Any, is_strict: bool = False) -> R:
-        record: R = cls._model.typed(cls._model.plain(value, cls._name, is_strict), cls._name)
+        try:
+            record: R = cls._model.typed(cls._model.plain(value, cls._name, is_strict), cls._name)
+        except RecursionError:
+            raise RecordError("this is nested too deeply") from None
         return record
 
     def validate(self) -> list[Violation]:
