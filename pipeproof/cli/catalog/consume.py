@@ -11,6 +11,7 @@ import click
 
 from pipeproof.cli import options
 from pipeproof.cli.catalog_options import catalog_option, token_option
+from pipeproof.errors import PipeproofError
 
 if TYPE_CHECKING:
     from pipeproof.streams.channels.consumer import Consumer
@@ -67,4 +68,9 @@ def _copy(consumer: Consumer, write: Callable[[bytes, str], None], follow: bool,
 
 
 def _print(lines: bytes, position: str) -> None:
-    click.echo(lines, nl=False)
+    try:
+        click.echo(lines, nl=False)
+    except BrokenPipeError:
+        raise  # click ends quietly
+    except OSError as error:
+        raise PipeproofError(f"cannot write the records: {error.strerror}") from None

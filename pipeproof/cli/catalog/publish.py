@@ -35,13 +35,18 @@ def command(channel: str, file: Path, key: str | None, format: str, location: st
     name, by_rule = "<stdin>" if file == Path("-") else str(file), Counter[str]()
     with _open(file) as stream, connect(location, token) as client:
         provider = client.provider(channel)
-        for number, violations in publish_lines(provider, stream, name, key):
-            by_rule.update({violation.rule for violation in violations})
-            if provider.rejected <= _LINES_SHOWN:
-                for each in violations[:_LINES_SHOWN]:
+        try:
+            for number, violations in publish_lines(provider, stream, name, key):
+                by_rule.update({violation.rule for violation in violations})
+                for each in violations[:_LINES_SHOWN] if provider.rejected <= _LINES_SHOWN else ():
                     click.echo(
                         options.for_terminal(f"{name}:{number}: {describe(each)} [{each.rule}]"), err=True
                     )
+            provider.flush()
+        except (PipeproofError, KeyboardInterrupt):
+            if provider.accepted:
+                options.note(f"up to {provider.accepted} records of {name} are on the channel already")
+            raise
     if provider.rejected > _LINES_SHOWN:
         options.note(f"{provider.rejected - _LINES_SHOWN} further lines were rejected")
     if format == "json":

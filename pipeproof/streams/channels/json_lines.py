@@ -29,8 +29,7 @@ def publish_lines(
         if isinstance(record, Violation):
             violations = provider.reject(line.encode(errors="surrogateescape"), [record])
         else:
-            value = record.get(key) if key else None
-            violations = provider.publish(record, None if value is None else str(value))
+            violations = provider.publish(record, record.get(key) if key else None)
         if violations:
             yield number, violations
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import atexit
 import itertools
 import json
+import os
 import reprlib
 import uuid
 from time import monotonic
@@ -27,8 +29,9 @@ class Provider(Endpoint):
         headers = {CONTRACT_HEADER: self._access.channel.contract} if self._encoding == "avro" else {}
         self._writer = self._transport.writer(self._records, headers)
         self._session, self._numbers = uuid.uuid4().hex, itertools.count()
+        atexit.register(self._close_at_exit, os.getpid())
 
-    def publish(self, record: object, key: str | None = None) -> list[Violation]:
+    def publish(self, record: object, key: str | int | None = None) -> list[Violation]:
         """Sends a valid record to the channel, and any other to its exception channel. Returns the reasons.
 
         A record is a dict, or an object of a generated library. It is safe once `flush` has returned.
@@ -44,7 +47,7 @@ class Provider(Endpoint):
         if len(payload) > self._writer.max_payload:
             reason = f"the record has {len(payload)} bytes, and the broker takes {self._writer.max_payload}"
             return self.reject(payload, [Violation(SIZE, "", reason)])
-        self._writer.send(payload, key)
+        self._writer.send(payload, None if key is None else str(key))
         self.accepted += 1
         return violations
 
@@ -60,8 +63,17 @@ class Provider(Endpoint):
         self._writer.flush()
         self._exceptions.flush()
 
+    def _check_in(self) -> None:
+        super()._check_in()
+        self.flush()  # or a provider that never flushes would not learn of a failure
+
     def _finish(self) -> None:
+        atexit.unregister(self._close_at_exit)
         self.flush()
+
+    def _close_at_exit(self, process: int) -> None:
+        if os.getpid() == process:  # a forked child has none of the transport's threads
+            self.close()
 
 
 def _as_text(record: object) -> str:

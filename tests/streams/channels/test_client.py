@@ -1,6 +1,8 @@
 """One suite for both brokers."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -89,6 +91,14 @@ def test_a_header_that_names_no_contract(world, broker):
     channel.bypass([b"\0"], headers={endpoint.CONTRACT_HEADER: "Settlements@99"})
     channel.publish([trade(0)])
     assert (channel.consume(), channel.process()) == ([trade(0)], (2, 1, {"decoding": 1}))
+
+
+@pytest.mark.slow
+def test_a_provider_that_is_never_closed_loses_nothing(channel):
+    opening = f"connect({str(channel.world.location)!r}, {channel.world.tokens['trading']!r})"
+    script = f"from pipeproof.streams import connect; {opening}.provider({channel.name!r}).publish({trade(0)!a}, key=1)"
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+    assert channel.consume() == [trade(0)]
 
 
 def test_a_record_too_large_for_the_broker_is_an_exception(channel):
