@@ -7,7 +7,6 @@ raises, and the library's own code then gives the verdict. So it may be too stri
 from __future__ import annotations
 
 import json
-import struct
 from collections.abc import Iterable, Iterator
 
 from pipeproof.generators.pandas.code import literal
@@ -18,7 +17,7 @@ from pipeproof.streams.libraries.outline import Outline
 from pipeproof.streams.records.model import Attribute, RecordClass
 from pipeproof.streams.records.rules import compiled_rules, walk
 
-DOUBTS = (ValueError, LookupError, OverflowError, RecursionError, struct.error)
+DOUBTS = (ValueError, LookupError, OverflowError, RecursionError)
 
 _IS_PLAIN = {
     "string": "type({0}) is str and ({0}.isascii() or values.string({0}))",
@@ -95,7 +94,7 @@ def _attribute(library: Outline, attribute: Attribute, value: str, way: str) -> 
         yield from ["texts_ = []"] * is_writing
         yield f"for each in {value}:"
         yield from indented(checks + [f'texts_.append(f"{{{written}}}")'] * is_writing)
-        yield from bound_checks(library, attribute, value)
+        yield from _bound_checks(library, attribute, value)
         yield from [f"""{value} = f'[{{",".join(texts_)}}]'"""] * is_writing
         return
     steps = checks + [f"{value} = {written}"] * is_writing
@@ -107,17 +106,14 @@ def _attribute(library: Outline, attribute: Attribute, value: str, way: str) -> 
         yield from [f'else: {value} = "null"'] * is_writing
 
 
-def bound_checks(library: Outline, attribute: Attribute, value: str) -> Iterator[str]:
-    """Of a list whose items are plain. NaN is a repeat of itself, so the runtime looks for repeats."""
+def _bound_checks(library: Outline, attribute: Attribute, value: str) -> Iterator[str]:
     faults = {
         f"len({value}) < {attribute.lower}": attribute.lower,
         f"len({value}) > {attribute.upper}": attribute.upper,
         f"{value} and lists.has_repeats({value})": attribute.is_unique
         and attribute.type not in library.model.class_named,
     }
-    return (
-        f"if {fault}: raise ValueError" for fault, applies in faults.items() if applies and attribute.is_many
-    )
+    return (f"if {fault}: raise ValueError" for fault, applies in faults.items() if applies)
 
 
 def indented(lines: Iterable[str]) -> Iterator[str]:

@@ -45,7 +45,7 @@ def _write_instant(text: str, out: bytearray) -> None:
     _write_long(seconds + int(text[20:-1].ljust(6, "0")), out)
 
 
-_WRITERS: dict[str, Write] = {
+WRITERS: dict[str, Write] = {
     "string": _write_string,
     "integer": _write_long,
     "double": lambda number, out: out.extend(_DOUBLE.pack(number)),
@@ -100,8 +100,8 @@ class Writer:
         return many if attribute.is_many else one
 
     def _value(self, type: str, is_optional: bool) -> Write:
-        if type in _WRITERS:
-            return _WRITERS[type]
+        if type in WRITERS:
+            return WRITERS[type]
         if literals := self._shape.enumerations.get(type):
             places = {literal: place for place, literal in enumerate(literals)}
             return lambda literal, out: _write_long(places[literal], out)
