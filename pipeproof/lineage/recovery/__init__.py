@@ -1,0 +1,1 @@
+"""A model from a trace, and a trace held against a model."""

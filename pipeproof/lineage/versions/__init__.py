@@ -1,0 +1,1 @@
+"""Why the models of two traces differ, or why they do not."""
