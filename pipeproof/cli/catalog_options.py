@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -86,7 +87,8 @@ def say(text: str) -> None:
 def is_file(argument: str) -> bool:
     """Else it names something in the catalog."""
     suffixes = (".use", ".ecore", ".json", ".yaml", ".yml", ".xmi", ".soil", ".knwf")
-    return "/" in argument or "\\" in argument or argument.lower().endswith(suffixes)
+    is_path = "/" in argument or "\\" in argument or argument.lower().endswith(suffixes)
+    return is_path or ("." in argument and os.path.isfile(argument))  # noqa: PTH113
 
 
 def read_model(path: str | Path, record: str | None) -> RecordModel:

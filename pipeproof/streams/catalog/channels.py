@@ -181,7 +181,8 @@ def _entries(work: Reading, rows: list[Row], **equal: str) -> list[Channel]:
     revoked = {row.name for row in work.rows(schema.applications, token_hash=None)}
     views = {(row.channel, row.consumer): tuple(row.attributes) for row in work.rows(schema.views, **equal)}
     usage = {row[:3]: (row.last_used, row.records) for row in work.rows(schema.usage, **equal)}
-    members, uses = defaultdict(list), defaultdict(list)
+    members = defaultdict(list)
+    uses: dict[str, list[str]] = defaultdict(list)
     for channel, application, role in sorted(work.rows(schema.grants, **equal)):
         view = views.get((channel, application)) if role == "consumer" else None
         used = usage.get((channel, application, role), (None, 0))

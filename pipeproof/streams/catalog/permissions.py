@@ -36,7 +36,7 @@ def nats_configuration(channels: Sequence[Channel], transport: str | None = None
     return f"{_HEAD}authorization {{\n  users: [\n{''.join(users)}  ]\n}}\n"
 
 
-def _user(application: str, roles: list[tuple[str, str]]) -> str:
+def _user(application: str, roles: Sequence[tuple[str, str]]) -> str:
     def allowed(verb: str, subjects: list[str]) -> list[str]:
         return [f"    {verb}: {{allow: [", *(f"      {json.dumps(each)}" for each in subjects), "    ]}"]
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import sqlalchemy as sa
 
@@ -18,7 +18,7 @@ from pipeproof.streams.catalog.database import Database, Mode
 from pipeproof.streams.catalog.errors import Denied, Unauthenticated, not_found
 
 Method = TypeVar("Method", bound=Callable[..., Any])
-Row = sa.Row[Any]
+Row: TypeAlias = Any  # SQLAlchemy 2.0 and 2.1 spell its type differently
 
 PREFIX = "/api/v1"
 # Such a name is safe in a NATS subject, a Kafka topic, a URL and a file name.

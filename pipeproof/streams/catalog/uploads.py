@@ -7,7 +7,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pipeproof.errors import PipeproofError
+from pipeproof.errors import PipeproofError, Position
+from pipeproof.files import read_text
 from pipeproof.streams import records
 
 
@@ -20,10 +21,21 @@ def read_upload(text: str, format: str, record: str | None) -> records.RecordMod
         path = Path(folder, f"model.{format}")
         path.write_text(text, encoding="utf-8", errors="backslashreplace")
         try:
+            if format == "use":
+                _refuse_imports(path)
             return records.load_record_model(path, record)
         except PipeproofError as error:
             message = str(error).replace(str(path), path.name).replace("error: ", "", 1)
             raise PipeproofError(message) from None
+
+
+def _refuse_imports(path: Path) -> None:
+    from pipeproof.usefiles.syntax import parse_model
+
+    if any(parse_model(read_text(path), Position(str(path))).tree.find_data("import")):
+        raise PipeproofError(
+            "an uploaded model cannot import others; `pipeproof catalog register` sends it whole"
+        )
 
 
 @contextmanager

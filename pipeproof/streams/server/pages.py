@@ -100,7 +100,7 @@ def _by_channel(graph: Graph) -> dict[str, diagrams.Diagram]:
     return {name: diagrams.of_channel(name, each) for name, each in flows.items()}
 
 
-def render(page: str, status: int = 200, **context: Any) -> Response:
+def render(page: str, status: int = 200, /, **context: Any) -> Response:
     text = _templates().get_template(f"{page}.html.jinja").render(context)
     return HTMLResponse(text.encode(errors="backslashreplace"), status)
 

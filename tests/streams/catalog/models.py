@@ -62,3 +62,26 @@ def model_of(text):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.use").write_text(text, encoding="utf-8")
         return load_record_model(Path(folder, "model.use"))
+
+
+AWKWARD = """
+@Doc(text="<script>alert(1)</script> & 'more': # text")
+model Awkward
+enum Answer { NO, on, Y }
+@Record()
+class Folder
+attributes
+  @Doc(text="</td><img src=x onerror=alert(1)>") @Tag(name="Confidential") answers : Set(Answer)
+  at : Time
+  a_name_that_is_far_too_long_for_any_box_in_a_diagram_to_show_in_full : DateTime
+end
+abstract class Entry attributes @Required() size : Integer end
+class File < Entry attributes @Required() text : String end
+class Link < Entry end
+class Nothing end
+composition Holds between Folder[1] Entry[0..5] role entries end
+composition Nests between Folder[0..1] role parent Folder[*] role folders end
+composition Has between Folder[1] Nothing[0..1] role nothing end
+constraints
+context File inv short: text <> '<b>' and size < 10
+"""

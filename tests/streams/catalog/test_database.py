@@ -7,14 +7,14 @@ import pytest
 from pipeproof.errors import PipeproofError
 from tests.streams.catalog.models import ORDERS
 
-sa = pytest.importorskip("sqlalchemy")
+pytest.importorskip("sqlalchemy")
 
-from pipeproof.streams.catalog import Catalog, schema  # noqa: E402
-from pipeproof.streams.catalog import database as databases
+from pipeproof.streams.catalog import Catalog, schema
+from pipeproof.streams.catalog.database import Database
 
 
 def execute(location, statement):
-    database = databases.Database(location)
+    database = Database(location)
     try:
         with database.transaction("change") as connection:
             result = connection.exec_driver_sql(statement)
@@ -28,7 +28,7 @@ def test_the_migrations_lead_to_the_schema(database):
     from alembic.migration import MigrationContext
 
     Catalog.create(database)
-    with closing(databases.Database(database)) as opened, opened.transaction("read") as connection:
+    with closing(Database(database)) as opened, opened.transaction("read") as connection:
         context = MigrationContext.configure(connection, opts={"version_table": schema.REVISION_TABLE})
         assert compare_metadata(context, schema.metadata) == []
 

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 Verdict = Literal["breaking", "undecided", "safe"]
 VERDICTS: tuple[Verdict, ...] = ("breaking", "undecided", "safe")
-_LONGEST_EXAMPLE = 200
+_LONGEST_TEXT = 200
 
 
 @dataclass(frozen=True)
@@ -24,10 +24,11 @@ class Change:
         text = f"{self.subject} {self.description}"
         if self.example is None:
             return text
-        example = json.dumps(self.example, ensure_ascii=False)
-        return (
-            f"{text}, so this passes: {example[:_LONGEST_EXAMPLE]}{'...' * (len(example) > _LONGEST_EXAMPLE)}"
-        )
+        return f"{text}, so this passes: {shortened(json.dumps(self.example, ensure_ascii=False))}"
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}..."
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from pipeproof.ocl import tree
@@ -35,7 +35,7 @@ class Examiner:
 
     def example(self, record: Plain) -> Plain | None:
         """From this record, or from one that differs from it in one value."""
-        for each in (record, *islice(self._variations(record), _MOST_VARIATIONS)):
+        for each in chain([_legible(record), record], islice(self._variations(record), _MOST_VARIATIONS)):
             if self._shows_it(each):
                 return self._trimmed(each, self.new.root)
         return None
@@ -107,6 +107,15 @@ class Examiner:
                 with suppress(ValueError, TypeError):
                     moments.append(clock.text(clock.number(text)) + "Z" * (attribute.type == "dateTime"))
         return moments
+
+
+def _legible(value: Any) -> Any:
+    """Z3 is fond of control characters."""
+    if isinstance(value, dict):
+        return {name: part if name == TYPE_KEY else _legible(part) for name, part in value.items()}
+    if isinstance(value, str) and not value.isprintable():
+        return "".join(each if each.isprintable() else chr(ord("a") + ord(each) % 26) for each in value)
+    return list(map(_legible, value)) if isinstance(value, list) else value
 
 
 def _each(value: Any, change: Callable[[Plain], Plain | None]) -> Any:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,14 +18,14 @@ from pipeproof.streams.catalog.compare.doubles import Doubles
 from pipeproof.streams.catalog.compare.examples import Examiner, Plain
 from pipeproof.streams.catalog.compare.forms import Clause
 from pipeproof.streams.catalog.compare.operations import distinct
-from pipeproof.streams.catalog.compare.record import Record
+from pipeproof.streams.catalog.compare.record import Record, TooLarge
 from pipeproof.streams.catalog.compare.structure import is_kept
 from pipeproof.streams.catalog.compare.terms import TRUE, Identity, Instance, Many, Term, Value, all_of
 from pipeproof.streams.catalog.compare.translation import holds
 from pipeproof.streams.records import RecordModel
 
 _STEPS, _MILLISECONDS = 2_000_000, 20_000
-_SHORT_LIST, _LONG_LIST = 2, 24
+_LONGEST_LIST = 24
 
 # Z3's context serves one thread at a time, but the collector may free a term in any.
 _TURN = threading.Lock()
@@ -65,33 +66,43 @@ class _Question:
         return not other.reads or not other.reads.isdisjoint(self.involved)
 
     def answer(self) -> Outcome:
-        example = self._search(_SHORT_LIST, Doubles())
-        if example is None and self._proves(Doubles(are_rounded=True, may_be_infinite=True)):
+        if (example := self._search([1], Doubles())) is not None:
+            return Outcome(example=example)
+        if self._proves(Doubles(are_rounded=True, may_be_infinite=True)):
             return Outcome(holds=True)
-        numbers = [each for each in self.examiner.constants if type(each) is int]
-        longer = max((each + 1 for each in numbers if _SHORT_LIST <= each < _LONG_LIST), default=None)
-        if example is None and longer:
-            example = self._search(longer, Doubles())
+        numbers = [each for each in self.examiner.constants if type(each) is int and 1 < each < _LONGEST_LIST]
+        bounds = sorted({2, max(numbers, default=1) + 1})
+        example = self._search(bounds, Doubles())
         if example is None:
-            example = self._search(_SHORT_LIST, Doubles(may_be_infinite=True))
+            example = self._search([1, 2], Doubles(may_be_infinite=True))
         return Outcome(example=example, holds_ideally=example is None and self._proves(Doubles()))
 
-    def _search(self, bound: int, doubles: Doubles) -> Plain | None:
-        record = Record(self.old, self.new, bound, doubles)
-        solver = self._refutation(record, record.root, self.ways)
-        if solver.check() != z3.sat:
-            return None
-        return self.examiner.example(record.plain(record.root, solver.model()))
+    def _search(self, bounds: Sequence[int], doubles: Doubles) -> Plain | None:
+        with suppress(TooLarge):
+            for bound in bounds:
+                record = Record(self.old, self.new, bound, doubles)
+                solver = self._refutation(record, record.root, self.ways)
+                if solver.check() == z3.sat:
+                    found = self.examiner.example(record.plain(record.root, solver.model(), self.involved))
+                    if found is not None:
+                        return found
+        return None
 
     def _proves(self, doubles: Doubles) -> bool:
         record, classes = Record(self.old, self.new, None, doubles), _reached(self.new, self.new.root)
-        recursive = [name for name in classes if _holds_itself(self.new, name)]
-        if not any(self.clause.applies_to(each) for name in recursive for each in _reached(self.new, name)):
-            return bool(self._refutation(record, record.root, self.ways).check() == z3.unsat)
-        # Its objects can be at any depth, so take any one of them, and assume nothing about its holder.
+
+        def is_irrefutable(start: Value, ways: set[tuple[str, str]]) -> bool:
+            with suppress(TooLarge):
+                return bool(self._refutation(record, start, ways).check() == z3.unsat)
+            return False
+
+        # Most rules follow from those of the same object, wherever in the record that is.
         names = filter(self.clause.applies_to, classes)
-        starts = (record.object_of(name, Identity(name), TRUE, is_placed=False) for name in names)
-        return all(self._refutation(record, start, set()).check() == z3.unsat for start in starts)
+        if all(is_irrefutable(record.object_of(n, Identity(n), TRUE, is_placed=False), set()) for n in names):
+            return True
+        # Else they take the object's holders, which can be spelled out unless the model is recursive there.
+        is_recursive = any(_holds_itself(self.new, cls) for cls in {cls for cls, _ in self.ways})
+        return bool(self.ways) and not is_recursive and is_irrefutable(record.root, self.ways)
 
     def _refutation(self, record: Record, start: Value, ways: set[tuple[str, str]]) -> Any:
         """A solver whose solutions meet the new clauses, and break the old one somewhere along these ways."""

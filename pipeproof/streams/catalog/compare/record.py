@@ -28,7 +28,11 @@ from pipeproof.streams.catalog.compare.terms import (
 from pipeproof.streams.records import PRIMITIVES, Attribute, RecordModel
 from pipeproof.streams.records.model import TYPE_KEY
 
-_DEEPEST_RECURSION = 2
+_MOST_READS = 2_000
+
+
+class TooLarge(Exception):
+    """Nested lists and subclasses have multiplied into more terms than are worth building."""
 
 
 class Record:
@@ -37,6 +41,8 @@ class Record:
     def __init__(self, old: RecordModel, new: RecordModel, bound: int | None, doubles: Doubles) -> None:
         self.old, self.new, self.bound, self.doubles = old, new, bound, doubles
         self._codes: dict[str, int] = {}
+        self._reads = 0
+        self._deepest = min(bound or 2, 3)  # how often a class may occur on the way to an object
         self._shared = set(shared_types(old, new))
         self.root = self.object_of(new.root, Identity("root"), TRUE)
 
@@ -64,11 +70,13 @@ class Record:
         return Object(defined if cases else FALSE, cases)
 
     def read(self, instance: Instance, attribute: Attribute) -> Value:
+        self._reads += 1
+        if self._reads > _MOST_READS:
+            raise TooLarge
         own, lower, upper = instance.identity.part(attribute.name), attribute.lower, attribute.upper
         if self.bound is not None:
             is_cut = any(
-                instance.times_above(each.name) > _DEEPEST_RECURSION
-                for each in self.new.variants(attribute.type)
+                instance.times_above(each.name) >= self._deepest for each in self.new.variants(attribute.type)
             )
             lower, upper = (0, 0) if is_cut else (lower, min(upper or lower + self.bound, lower + self.bound))
         if not attribute.is_many:
@@ -93,7 +101,7 @@ class Record:
             term = _clamped(term, clock.number(clock.first), clock.number(clock.last))
         elif kind == "double":
             term = self.doubles.any(term, own.unknown("nan", "boolean"))
-        elif kind == "integer":
+        elif kind == "integer" and self.bound is None:  # a search would make for these edges
             term = _clamped(term, -(2**63), 2**63 - 1)
         elif kind not in PRIMITIVES:
             literals = self._occurring(kind, lambda model: model.enumeration_named[kind].literals)
@@ -120,7 +128,7 @@ class Record:
             return start.every(lambda item: self.every_object(item, test, follows))
         found = []
         for condition, instance in start.cases if isinstance(start, Object) else ():
-            if instance.times_above(instance.cls.name) <= _DEEPEST_RECURSION + 1:
+            if instance.times_above(instance.cls.name) <= self._deepest:
                 nested = (each for each in instance.cls.attributes if each.type in self.new.class_named)
                 below = [
                     self.read(instance, each) for each in nested if (instance.cls.name, each.name) in follows
@@ -129,8 +137,8 @@ class Record:
                 found.append(z3.Implies(z3.And(start.defined, condition), all_of(parts)))
         return all_of(found)
 
-    def plain(self, value: Value, solution: Any) -> Any:
-        """What a solution makes of a value, as a record holds it."""
+    def plain(self, value: Value, solution: Any, wanted: set[tuple[str, str]]) -> Any:
+        """What a solution makes of a value, as a record holds it. Other attributes are left empty."""
 
         def evaluated(term: Term) -> Any:
             return solution.eval(term, model_completion=True)
@@ -139,18 +147,25 @@ class Record:
             return None
         if isinstance(value, Many):
             return [
-                self.plain(item, solution)
+                self.plain(item, solution, wanted)
                 for is_in, item in value.entries or ()
                 if z3.is_true(evaluated(is_in))
             ]
         if isinstance(value, Object):
             instance = next(each for condition, each in value.cases if z3.is_true(evaluated(condition)))
-            slots = {
-                each.name: self.plain(self.read(instance, each), solution) for each in instance.cls.attributes
-            }
+            slots: dict[str, Any] = {}
+            for each in instance.cls.attributes:
+                held = self.read(instance, each) if (instance.cls.name, each.name) in wanted else NULL
+                slots[each.name] = self.plain(held, solution, wanted)
+                if each.is_many:
+                    slots[each.name] = slots[each.name] or []
             return {TYPE_KEY: instance.cls.name, **slots}
         assert isinstance(value, Scalar)
-        return self._scalar(value.kind, evaluated(value.term))
+        term = evaluated(value.term)
+        if value.kind == "string" and not z3.is_string_value(term):  # Z3 may leave a long text as a formula
+            length = evaluated(z3.Length(term))
+            return "a" * min(length.as_long(), 10**6) if z3.is_int_value(length) else ""
+        return self._scalar(value.kind, term)
 
     def _scalar(self, kind: str, term: Term) -> Any:
         if kind == "boolean":
@@ -161,7 +176,9 @@ class Record:
             return value_of(term)
         if kind in CLOCKS:
             return CLOCKS[kind].text(term.as_long()) + "Z" * (kind == "dateTime")
-        return term.as_long() if kind == "integer" else list(self._codes)[term.as_long()]
+        if kind == "integer":
+            return max(-(2**63), min(term.as_long(), 2**63 - 1))
+        return list(self._codes)[term.as_long()]
 
 
 def _clamped(term: Term, lower: int, upper: int | None) -> Term:
