@@ -69,6 +69,8 @@ class _Feed:
     ) -> None:
         self.channel, self.stored, self._catalog = channel, 0, catalog
         access = catalog.access(channel, "processor")
+        # A catalog that knows nothing of the channel yet is not the one that earlier exceptions went to.
+        from_start = from_start or not catalog.quality(channel).records
         self._transport = open_transport(access.channel.transport.url, access.application, patience)
         resources.callback(self._transport.close)
         self._reader = self._transport.reader(

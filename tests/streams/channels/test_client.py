@@ -66,6 +66,15 @@ def test_reading_and_processing_again_counts_nothing_again(channel):
     assert len(channel.exceptions()) == 2
 
 
+def test_a_channel_that_is_added_again_gets_its_exceptions_again(world, channel):
+    channel.publish([trade(0), trade(1, discount=2.0)])
+    channel.process()
+    world.admin.remove_channel(channel.name)
+    world.admin.add_channel(channel.name, "Settlements@1", channel.url, "json")
+    world.admin.grant(channel.name, "quality", "processor")
+    assert channel.process() == (2, 1, {"Settlement::s2": 1})
+
+
 def test_equal_records_are_different_records(channel):
     channel.publish([trade(0), trade(0), trade(1, discount=2.0), trade(1, discount=2.0)])
     channel.publish([trade(0), trade(1, discount=2.0)])
