@@ -13,3 +13,15 @@ calls:
     attribute: true
     columns: each
     rows: same
+  - {of: pandas.DataFrame, names: from_dict from_records, params: data orient, data: data, columns: construct, rows: same, returns: frame}
+  - {of: pandas.DataFrame pandas.Series, names: align, params: other join axis, data: self other, columns: select, rows: key}
+  - {of: pandas.GroupBy, names: apply, params: func, columns: apply, rows: group}
+  - {of: pandas.GroupBy, names: get_group, columns: keep, rows: filter, returns: frame}
+  - {of: pandas.GroupBy, names: rolling expanding ewm, columns: keep, rows: same, returns: window}
+  - {of: pandas.DataFrame pandas.Series, names: resample, params: rule, columns: group, rows: same, returns: groups}
+  - {of: pandas.Resampler, names: __getitem__, params: key, columns: item, rows: same, returns: groups}
+  - {of: pandas.Resampler, names: agg aggregate sum mean median min max std var count size first last, params: func, columns: aggregate, rows: group}
+  - {of: numpy, names: split array_split vsplit, params: ary indices_or_sections axis, columns: keep, rows: split}
+  - {of: scipy.stats, names: boxcox yeojohnson rankdata, params: x, columns: each, rows: same, returns: array}
+  - {of: estimator, names: labels_, attribute: true, does: predict, columns: all, rows: same, returns: array}
+  - {of: xgboost.DMatrix lightgbm.Dataset, names: set_label, params: label, roles: {labels: label}, does: bundle}

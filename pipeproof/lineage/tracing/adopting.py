@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from pipeproof.lineage.graph import Lineage
@@ -39,10 +40,23 @@ def arguments(tracker: Tracker, call: Call) -> None:
                 state = _of_python(tracker, call.site, value, given.trail)
             elif is_training:
                 name = next((name for name, each in call.variables().items() if each is value), None)
-                state = _source(tracker, call.site, value, name or f"array at line {call.site.place.span[0]}")
+                state = _source(
+                    tracker, call.site, value, name or f"array at line {call.site.place.span[0]}", name
+                )
             else:
                 continue
             call.states[id(value)], call.values[id(value)] = state, value
+
+
+def column(tracker: Tracker, call: Call) -> None:
+    """In `df["noise"] = rng.normal(size=n)`, data enters the script."""
+    value, name = call.get("value"), call.get("key")
+    if id(value) in call.states or call.trails["value"] or not isinstance(name, str):
+        return
+    is_column = isinstance(value, np.ndarray | list) and extent(value) == (len(call.receiver), 1)
+    if is_column and not callbacks.is_inside(tracker) and len(set(map(str, value[:1000]))) > 1:
+        state = _source(tracker, call.site, value, f"{name} at line {call.site.place.span[0]}", name)
+        call.states[id(value)], call.values[id(value)] = state, value
 
 
 def result(tracker: Tracker, pending: sites.Pending, value: Any, trail: Lineage | None) -> State | None:
@@ -76,8 +90,8 @@ def _of_python(tracker: Tracker, site: Site, value: Any, trail: Lineage | None) 
     return state
 
 
-def _source(tracker: Tracker, site: Site, value: Any, name: str) -> State:
+def _source(tracker: Tracker, site: Site, value: Any, name: str, column: str | None = None) -> State:
     call = tracker.recorder.implied(site, "python", None)
-    state = tracker.sources.made(call, value, name)
+    state = tracker.sources.made(call, value, name, column)
     tracker.recorder.record(call, [(value, state)], "read/read")
     return state

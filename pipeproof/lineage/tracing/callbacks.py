@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
-from types import FrameType
+from types import FrameType, GeneratorType
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -15,18 +15,31 @@ from pipeproof.lineage.tracing import rowsets
 from pipeproof.lineage.tracing.calls import Call, state_for
 from pipeproof.lineage.tracing.rowsets import RowSet
 from pipeproof.lineage.tracing.rules.transformers import identity_of, symbols
-from pipeproof.lineage.tracing.values import NOTHING, PANDAS, State, extent, is_table, items_of, names_in
-from pipeproof.lineage.tracing.watching import Site, joined
+from pipeproof.lineage.tracing.values import (
+    NOTHING,
+    PANDAS,
+    State,
+    extent,
+    is_table,
+    items_of,
+    names_in,
+    union,
+)
+from pipeproof.lineage.tracing.watching import Site
 
 if TYPE_CHECKING:
     from pipeproof.lineage.tracing.tracker import Tracker
+
+GATHERING = ("concat", "under", "beside")
+_COPYING = ("pipe", "assign", "label", "item")
+_RESULTS_KEPT = 1000
 
 
 def expect(tracker: Tracker, call: Call) -> None:
     """Before a described call."""
     assert call.entry
     given = (item for each in (*call.args, *call.kwargs.values()) for item in items_of(each, 1))
-    if call.entry.does or any(map(callable, given)):
+    if call.entry.does or any(callable(each) or isinstance(each, GeneratorType) for each in given):
         tracker.watcher.rearm()
     main = call.states.get(id(call.receiver))
     is_row = pd.api.types.is_scalar(call.get("key"))
@@ -42,7 +55,12 @@ def is_inside(tracker: Tracker) -> bool:
     frame: FrameType | None = sys._getframe()
     while frame:
         caller = frame.f_code.co_filename in tracker.watcher.files and tracker.watcher.caller_of(frame)
-        if caller and caller.tracked and caller.tracked.entry and caller.tracked.entry.columns != "pipe":
+        if (
+            caller
+            and caller.tracked
+            and caller.tracked.entry
+            and caller.tracked.entry.columns not in ("pipe", *GATHERING)
+        ):
             return True
         frame = frame.f_back
     return False
@@ -53,25 +71,21 @@ def entered(tracker: Tracker, call: Call, frame: FrameType, values: Sequence[Any
     table = next(filter(is_table, values[:2]), None)
     if table is None or call.entry is None:
         return
-    main = call.states.get(id(call.receiver))
+    main, known = call.states.get(id(call.receiver)), tracker.registry.get(table)
     if call.entry.does:
-        names = names_in(table) or [str(at) for at in range(extent(table)[1])]
-        if tracker.registry.get(table) is None or getattr(tracker.registry.get(table), "is_symbolic", False):
+        if known is None or known.is_symbolic:
+            names = names_in(table) or [str(at) for at in range(extent(table)[1])]
             state = state_for(table, symbols(names), RowSet(extent(table)[0]))
             tracker.registry.put(table, replace(state, is_symbolic=True))
         call.steps_entered[id(frame)] = values[0] if values[0] is not table else frame
-    elif main and not tracker.registry.get(table) and isinstance(table, PANDAS):
-        if main.kind == "groups" and table.ndim == 2:
-            columns = [Column(name, main.by_name.get(name, NOTHING)) for name in names_in(table) or ()]
-            state = state_for(table, columns, RowSet(len(table)), main.levels)
-            tracker.registry.put(table, replace(state, is_symbolic=True))
-        elif table.ndim == len(main.shape or ()) and call.entry.columns in (
-            "pipe",
-            "assign",
-            "label",
-            "item",
-        ):
-            tracker.registry.put(table, _copy_of(call, main, table))
+    elif main and main.kind == "groups" and isinstance(table, PANDAS):
+        names = (names_in(table) or []) if len(main.columns) > 1 or table.ndim == 2 else main.names
+        lineages = [main.by_name.get(name, main.lineage) for name in names] or [main.lineage]
+        state = state_for(table, lineages, RowSet(len(table)), main.levels)
+        tracker.registry.put(table, replace(state, is_symbolic=True))
+        call.steps_entered[id(frame)] = table.index
+    elif main and not known and table.ndim == len(main.shape or ()) and call.entry.columns in _COPYING:
+        tracker.registry.put(table, _copy_of(call, main, table))
 
 
 def _copy_of(call: Call, main: State, table: Any) -> State:
@@ -93,28 +107,32 @@ def _copy_of(call: Call, main: State, table: Any) -> State:
 
 
 def left(tracker: Tracker, call: Call, frame: FrameType, value: Any, trail: Lineage | None) -> Lineage | None:
+    """Notes what the function returned, and gives its trail."""
     state = tracker.registry.get(value)
     state = state if isinstance(state, State) and not state.is_stale(value) else None
+    given = call.steps_entered.pop(id(frame), None)
+    word = call.entry.columns if call.entry else None
     if call.entry and call.entry.does:
-        step = call.steps_entered.pop(id(frame), None)
-        is_step = step is frame or frame.f_code.co_name in ("transform", "fit_transform")
-        if step is not None and is_step and is_table(value):
+        is_step = given is frame or frame.f_code.co_name in ("transform", "fit_transform")
+        if given is not None and is_step and is_table(value):
             unknown = [Column("0", (trail or NOTHING).through_unknown(call.operation))]
-            key = frame.f_code if step is frame else identity_of(step)
+            key = frame.f_code if given is frame else identity_of(given)
             call.own_steps[key] = state.columns if state else unknown
         return None
-    if state and state.basis:  # the row itself, whose columns stay apart
-        lineage = None
-    elif state:
-        lineage = state.lineage
-    else:
-        lineage = joined([trail]) if not is_table(value) or (trail and trail.origins) else trail
-    if call.entry and call.entry.columns in ("item", "label") and callable(call.get("key")):
+    if word in ("item", "label") and callable(call.get("key")):
         call.bound["key"] = value  # `df.loc[lambda d: d.a > 0]`
-    if len(call.results) < 1000:
-        call.results.append(lineage)
-    if state and call.entry and call.entry.columns == "assign":
+    if given is not None:
+        call.keeps_labels &= isinstance(value, PANDAS) and bool(value.index.isin(given).all())
+    if state and (state.across or state.kind == "frame"):
+        for name, lineage in state.columns:
+            call.returned_columns[name] = union([lineage, call.returned_columns.get(name, lineage)])
+    if state and word in ("assign", *GATHERING):
         call.states[id(value)], call.values[id(value)] = state, value
+    if word in GATHERING and is_table(value):
+        call.yielded.append(value)
+    lineage = state.lineage if state else trail
+    if len(call.results) < _RESULTS_KEPT:
+        call.results.append(lineage)
     return lineage
 
 

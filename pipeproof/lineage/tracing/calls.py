@@ -64,6 +64,9 @@ class Call:
     returned: Lineage | None = None
     read: set[Lineage] = field(default_factory=set)
     results: list[Lineage | None] = field(default_factory=list)
+    returned_columns: dict[str, Lineage] = field(default_factory=dict)
+    keeps_labels: bool = True  # whether each table returned for a group had only rows of that group
+    yielded: list[Any] = field(default_factory=list)
     steps_entered: dict[int, Any] = field(default_factory=dict)
     own_steps: dict[object, list[Column]] = field(default_factory=dict)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pipeproof.lineage.graph import Column, Lineage
-from pipeproof.lineage.tracing import rowsets, sites
+from pipeproof.lineage.tracing import adopting, rowsets, sites
 from pipeproof.lineage.tracing.binding import indexer_of, owner_name
 from pipeproof.lineage.tracing.calls import Call, Unknown, state_for
 from pipeproof.lineage.tracing.rowsets import RowSet
@@ -59,6 +59,8 @@ def end_write(tracker: Tracker, write: Write, value: Any, trail: Lineage | None,
     call.trails["value"], call.parts["value"] = trail, parts
     tracker.collect_states(call, skip=target)
     before = write.before
+    if before and before.kind == "frame" and not (write.indexer or write.attribute or site.augments):
+        adopting.column(tracker, call)
     if before is None:  # such as an array of zeros, which is now filled
         if not (call.states or trail) or is_named or isinstance(target, PANDAS):
             return

@@ -38,6 +38,7 @@ class Bundle:
 class Learning:
     def __init__(self, tracker: Tracker) -> None:
         self.tracker, self.recorder, self.registry = tracker, tracker.recorder, tracker.registry
+        self._trained_on: dict[int, State] = {}
         self._fits: dict[object, list[Fit]] = {}
 
     def act(self, call: Call, result: Any) -> Outputs:
@@ -47,7 +48,9 @@ class Learning:
         if isinstance(bundle := self.registry.get(call.get("features")), Bundle):
             features, labels = bundle.features, bundle.labels
         if does == "bundle":
-            self.registry.put(result, Bundle(features, labels))
+            held = self.registry.get(call.receiver)  # `set_label`
+            bundle = Bundle(held.features, labels) if isinstance(held, Bundle) else Bundle(features, labels)
+            self.registry.put(result if call.receiver is None else call.receiver, bundle)
             return []
         estimator = call.get("model", result if does == "train" else call.receiver)
         fit = self.registry.get(estimator)
@@ -55,12 +58,14 @@ class Learning:
             if isinstance(fit, Fit) and call.entry.attribute:
                 self.registry.put(result, fit)
             return []
+        if call.entry.attribute and isinstance(fit, Fit):  # such as the cluster of each training row
+            features = self._trained_on.get(fit.id)
         if features is None:
             raise Unknown
         walk = Walk(self.tracker.knowledge, call, call.get("features"))
         if does in _FITTING:
             fit = self._fit(call, walk, estimator, features, labels)
-        elif isinstance(fit, Fit):
+        elif isinstance(fit, Fit) and not call.entry.attribute:
             self._use(call, fit, call.name.rpartition(".")[2], features)
         call.estimator = fit.id if isinstance(fit, Fit) else None
         if does == "resample":
@@ -122,6 +127,7 @@ class Learning:
             learns=is_model or walk.learns(estimator),
         )
         earlier.append(fit)
+        self._trained_on[fit.id] = features
         self.recorder.add_fit(fit)
         if call.entry.does != "crossValidate":
             self.registry.put(estimator, fit)

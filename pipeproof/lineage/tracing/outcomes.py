@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from types import GeneratorType
 from typing import TYPE_CHECKING, Any
 
 from pipeproof.lineage.graph import Lineage
-from pipeproof.lineage.tracing import adopting, changes, rules
+from pipeproof.lineage.tracing import adopting, callbacks, changes, rules
 from pipeproof.lineage.tracing.binding import ROW_BY_ROW, indexer_of
 from pipeproof.lineage.tracing.calls import Call, Unknown
 from pipeproof.lineage.tracing.rules import Outputs, indexing
@@ -27,6 +28,7 @@ def conclude(tracker: Tracker, call: Call, result: Any) -> Lineage | None:
         return None
     if entry and main:
         if entry is ROW_BY_ROW:
+            call.site.rows = main.rows
             return tracker.registry.open_rows(main)
         if entry.returns in ("text", "dates"):
             return tracker.registry.put(result, main)
@@ -97,6 +99,12 @@ def _described(tracker: Tracker, call: Call, result: Any) -> Outputs:
             tracker.registry.put(result, Chunks(call))
             return []
         return tracker.sources.read(call, result)
+    if word in callbacks.GATHERING and call.data:
+        given = call.bound[call.data[0]]
+        if isinstance(chunks := tracker.registry.get(given), Chunks):
+            return tracker.sources.read(chunks.call, result, chunks)
+        if isinstance(given, GeneratorType):
+            call.bound[call.data[0]] = call.shown[call.data[0]] = call.yielded
     if word == "pipe" and isinstance(tracker.registry.get(result), State):
         return []
     if not call.states and not any(call.trails.get(name) for name in call.data):

@@ -17,6 +17,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from types import CodeType
 from typing import Any, TypeVar
 
@@ -118,6 +119,7 @@ class _Rewriter:
         with self.guarded(node) as test:
             rewritten, feed = self.fed(node)
             self.feed.include(feed)
+            self.feed.parts = feed.parts
             rewritten = wrap(rewritten, feed) if wrap else rewritten
             return _at(ast.IfExp(test, rewritten, plain), node) if self.guard.sites else plain
 
@@ -137,7 +139,7 @@ class _Rewriter:
             case ast.Assign() | ast.AugAssign() | ast.Delete() | ast.AnnAssign(value=ast.expr()):
                 return self.store(node)
             case ast.Return(value=ast.expr() as value):
-                node.value = self.whole(value, lambda new, feed: self.returning(new, feed, value))
+                node.value = self.whole(value, partial(self.returning, node=value))
             case ast.Expr(value=value) if not isinstance(value, ast.Constant):
                 node.value = self.whole(value)
             case ast.For():
@@ -273,7 +275,7 @@ class _Rewriter:
             case ast.Lambda(body=body):
                 with self.inside(node):
                     entered = self.entry(node)
-                    result = self.whole(body, lambda new, feed: self.returning(new, feed, body))
+                    result = self.whole(body, partial(self.returning, node=body))
                     node.body = _at(ast.BoolOp(ast.Or(), [entered, result]), body)
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 return self.comprehension(node)
@@ -298,7 +300,9 @@ class _Rewriter:
                 loops.append(loop)
         self.feed = Feed()  # what is iterated comes in through the names that it binds
         for name in ("key", "value") if isinstance(node, ast.DictComp) else ("elt",):
-            setattr(node, name, self.whole(getattr(node, name)))
+            item = getattr(node, name)
+            wrap = partial(self.returning, node=item) if isinstance(node, ast.GeneratorExp) else None
+            setattr(node, name, self.whole(item, wrap))
         self.scope = self.scope.parent or self.scope
         for loop in loops[:1]:
             loop.inner = self.guards[first + 1 :]

@@ -16,6 +16,7 @@ from pipeproof.lineage.tracing.watching import Feed, Guard, Place, Site, Unpickl
 
 if TYPE_CHECKING:
     from pipeproof.lineage.tracing.calls import Call as TrackedCall
+    from pipeproof.lineage.tracing.tracker import Tracker
 
 OPERATORS = {
     **{"Add": "add", "Sub": "sub", "Mult": "mul", "Div": "truediv", "FloorDiv": "floordiv", "Mod": "mod"},
@@ -62,7 +63,7 @@ class Expression(Site):
         pending = watcher.pending.pop(id(_getframe(1)), None)
         if pending is None:
             return result
-        self.parts = None
+        self.parts = self.rows = None
         if pending.tracked and watcher.tracker:
             self.trail = watcher.tracker.end(pending.tracked, result, pending.returned)
         else:
@@ -160,12 +161,33 @@ class Call(Expression):
                 if self.is_spread
                 else list(map(joined, zip(trails, held, strict=True)))
             )
-        if not self.is_spread and (function is zip or function is enumerate):
-            self.parts = trails[1:] if function is zip else [None, joined(trails)]
         trail = joined([*trails, *map(watcher.trail, self.named.values()), pending.returned])
+        if watcher.tracker and len(values) > 1 and not self.is_spread and isinstance(function, type):
+            self._follow_items(watcher.tracker, function, values[1:], trails[1:], result)
         if isinstance(function, type(len)) and function.__name__ in _COLLECTING:
             watcher.extend(self.holder, joined([trail, watcher.condition(self.conditions)]))
         return trail
+
+    def _follow_items(
+        self,
+        tracker: Tracker,
+        function: type,
+        given: tuple[Any, ...],
+        trails: list[Lineage | None],
+        result: Any,
+    ) -> None:
+        """Through the built-ins that go item by item."""
+        feed = self.feeds[-1]
+        if function in (zip, enumerate, map, list):
+            rows = [
+                tracker.rows_of(value) or self.watcher.rows(f)
+                for value, f in zip(given, self.feeds[1:], strict=True)
+            ]
+            self.rows = next(filter(None, rows), None)
+        if function is zip or function is enumerate:
+            self.parts = trails if function is zip else [None, joined(trails)]
+        elif function is list and self.rows:
+            tracker.collected(self, result, self.watcher.parts(feed) or trails, self.rows)
 
     def is_temporary(self, receiver: Any) -> bool:
         """Whether a change to this frame or series is lost. It is kept for `held`."""
@@ -229,7 +251,6 @@ class Loop(Site):
         super().__init__(watcher, guard, place)
         self.feed, self.names = feed, names
         self.inner: list[Guard] = []
-        self.rows: Any = None  # of what is iterated
 
     def iterate(self, values: Any) -> Any:
         self.runs += 1
@@ -239,7 +260,7 @@ class Loop(Site):
         if watcher.tracker:
             self.parts = None
             values, trail = watcher.tracker.iterated(self, values, trail) or (values, trail)
-            parts = self.parts or parts
+            parts, self.rows = self.parts or parts, self.rows or watcher.rows(self.feed)
         if self.feed.parts:
             trail = blurred(trail)
         if len(self.names) == 1 or not parts or len(parts) != len(self.names):
@@ -259,7 +280,8 @@ class Collection(Site):
     def collected(self, values: list[Any]) -> list[Any]:
         self.runs += 1
         if self.watcher.tracker and self.loop.rows and (trail := self.watcher.trail(self.feed)):
-            self.watcher.tracker.collected(self, values, trail, self.loop.rows)
+            trails = self.watcher.parts(self.feed) if self.feed.parts else None
+            self.watcher.tracker.collected(self, values, trails or [trail], self.loop.rows)
         return values
 
 

@@ -106,10 +106,12 @@ class Sources:
     def _name_of(rows: RowSet) -> str:
         return rows.source or rows.links[0].parent.source or ""
 
-    def made(self, call: Call, value: Any, name: str) -> State:
+    def made(self, call: Call, value: Any, name: str, column: str | None = None) -> State:
+        """`column` names the only one of a flat array."""
         rows = self._source(call, name, None)
         rows.size = extent(value)[0]
-        return self._state(value, self._name_of(rows), rows)
+        names = [column] if column and extent(value)[1] == 1 else None
+        return self._state(value, self._name_of(rows), rows, names)
 
     def _source(self, call: Call, name: str, key: object) -> RowSet:
         if key is not None and key in self._rows:

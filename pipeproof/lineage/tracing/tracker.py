@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
-from pipeproof.lineage.graph import Column, Fit, Lineage
+from pipeproof.lineage.graph import Fit, Lineage
 from pipeproof.lineage.knowledge import Knowledge
 from pipeproof.lineage.tracing import adopting, callbacks, changes, outcomes, rules, sites
 from pipeproof.lineage.tracing.binding import ITEM, Binder, indexer_of, owner_name
@@ -21,6 +21,7 @@ from pipeproof.lineage.tracing.rowsets import RowSet
 from pipeproof.lineage.tracing.rules.writing import Write
 from pipeproof.lineage.tracing.sources import Chunks, Sources
 from pipeproof.lineage.tracing.values import (
+    NOTHING,
     PANDAS,
     Registry,
     State,
@@ -29,7 +30,7 @@ from pipeproof.lineage.tracing.values import (
     items_of,
     union,
 )
-from pipeproof.lineage.tracing.watching import Site, Watcher, blurred, unwarned
+from pipeproof.lineage.tracing.watching import Site, Watcher, blurred, joined, unwarned
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -72,10 +73,20 @@ class Tracker:
         state = self.registry.get(value)
         if not isinstance(state, State):
             return None
+        if state.basis and state.is_stale(value):  # pandas fills one object with row after row
+            return self.registry.forget(value)
         return changes.caught_up(self, site, value, state) if state.is_stale(value) else state
 
     def is_followed(self, value: Any) -> bool:
         return is_table(value) or self.registry.holds(value)
+
+    def rows_of(self, value: Any) -> RowSet | None:
+        """If iterating the value goes through them."""
+        state = self.registry.get(value)
+        is_by_row = (
+            isinstance(state, State) and state.kind in ("series", "array") and not state.is_stale(value)
+        )
+        return state.rows if is_by_row else None
 
     def describes(self, function: Any) -> bool:
         entry = self.knowledge.of_callable(function)
@@ -112,7 +123,9 @@ class Tracker:
             return None
         else:
             adopting.arguments(self, call)
-            is_source = entry.columns in ("read", "construct") or call.name == "pandas.Series"
+            is_source = (
+                entry.columns in ("read", "construct", *callbacks.GATHERING) or call.name == "pandas.Series"
+            )
             if not (call.states or entry.does or is_source or call.trails):
                 return None
             if entry.rows in _DRAWING:
@@ -222,10 +235,12 @@ class Tracker:
         self.recorder.record(call, [(value, state)], "keep/filter")
 
     @shielded
-    def collected(self, site: Site, values: list[Any], trail: Lineage, rows: RowSet) -> None:
-        if len(values) == rows.size and values and not is_table(values[0]) and extent(values)[1] == 1:
-            call = self.recorder.implied(site, "python", trail)
-            self.recorder.record(call, [(values, State("array", [Column("0", trail)], rows))], "each/same")
+    def collected(self, site: Site, values: list[Any], trails: list[Lineage | None], rows: RowSet) -> None:
+        """For a list with an item for each row. `trails` has one for each of its columns."""
+        if extent(values) == (rows.size, len(trails)) and values and not is_table(values[0]) and any(trails):
+            call = self.recorder.implied(site, "python", joined(trails))
+            state = state_for(values, [trail or NOTHING for trail in trails], rows)
+            self.recorder.record(call, [(values, state)], "each/same")
 
     def bind(self, name: str, value: Any) -> None:
         if known := self.registry.get(value):

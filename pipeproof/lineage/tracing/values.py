@@ -41,7 +41,7 @@ def is_table(value: Any) -> bool:
 def extent(value: Any) -> tuple[int, int]:
     """Rows and columns."""
     if isinstance(value, list):
-        return len(value), len(value[0]) if value and isinstance(value[0], list) else 1
+        return len(value), len(value[0]) if value and isinstance(value[0], list | tuple) else 1
     shape = value.shape if is_table(value) else (1,)
     return shape[0], shape[1] if len(shape) > 1 else 1
 
@@ -93,6 +93,7 @@ class State:
     variable: str | None = None
     frame: Frame | None = None
     fold: Fold | None = None
+    transposed: State | None = None
     basis: State | None = None  # the frame that it is a row of
     is_copy: bool = False  # that a library made for a function of the script
     is_symbolic: bool = False  # then it is never recorded
@@ -213,6 +214,10 @@ class Registry:
         if isinstance(value, np.number) and (held := self._held.get(id(value))):
             return held[1]
         return self._row(value) if self._open else None
+
+    def forget(self, value: Any) -> State | None:
+        del self._weak[id(value)]
+        return self._row(value)
 
     def holds(self, value: Any) -> bool:
         return id(value) in self._held or id(value) in self._weak

@@ -110,6 +110,10 @@ class Watcher:
             return list(map(self.trail, feed.parts))
         return feed.sites[0].parts if len(feed.sites) == 1 and not feed.names else None
 
+    @staticmethod
+    def rows(feed: Feed) -> Any:
+        return feed.sites[0].rows if len(feed.sites) == 1 and not (feed.names or feed.parts) else None
+
     def extend(self, variable: Variable | None, trail: Lineage | None) -> None:
         if variable and trail:
             self.trails[variable] = joined([self.trails.get(variable), trail])
@@ -172,3 +176,4 @@ class Site(Unpickled):
         # Of its latest value:
         self.trail: Lineage | None = None
         self.parts: list[Lineage | None] | None = None
+        self.rows: Any = None  # if it has an item for each row of a table

@@ -117,6 +117,23 @@ PANDAS = [
     ("out = pd.concat([part[['a']] for part in pd.read_csv('people.csv', chunksize=99)])", "a"),
     ("out = pd.read_csv('people.csv', header=None, skiprows=1)[[1, 6]]", "1 6"),
 ]
+GROUPS_AND_MORE = [
+    ("out = df.groupby('town').apply(lambda g: g.a.mean())", "a"),
+    ("out = df.groupby('town').apply(lambda g: pd.Series({'p': g.a.sum(), 'q': g.y.max()}))", "a y"),
+    ("out = df.groupby('town').a.rolling(3).mean()", "a+town"),
+    ("out = df.set_index(pd.to_datetime(df.n, unit='D'))[['a', 'c']].resample('W').mean()", "a c"),
+    ("out = df.apply(lambda r: pd.Series({'p': r.a, 'q': r.y}), axis=1)", "a y"),
+    (
+        "def more(r):\n    r['z'] = r['a'] * 2\n    return r\nout = df[['a', 'y']].apply(more, axis=1)",
+        "a y a",
+    ),
+    ("out = df.a.replace(0, df.c.mean())", "a+c"),
+    ("_, out = df[['a']].align(df[['y']], axis=0)", "y"),
+    ("out = pd.concat(pd.read_csv(name)[['a']] for name in ['people.csv'] * 2)", "a"),
+    ("out = pd.DataFrame(list(zip(df.a, df.y)), columns=['p', 'q'])", "a y"),
+    ("out = np.array([df.a, df.c]).T", "a c"),
+    ("df['noise'] = np.random.rand(300)\ndf['zero'] = np.zeros(300)\nout = df[['noise', 'zero']]", "noise -"),
+]
 NUMPY = [
     (ARRAY + "out = m[:, [2, 0]]", "c a"),
     (ARRAY + "out = m[m[:, 0] > 9, -1].reshape(-1, 1)", "c"),
@@ -154,18 +171,22 @@ PYTHON = [
     ),
     ("out = df[['n']]\nif df.y.nunique() == 2:\n    out['z'] = df.a", "n a"),
     ("out = pd.concat([part[['a']] for _, part in df.groupby('town')])", "a"),
-    ("out = pd.DataFrame([[r.a, r.y] for r in df.itertuples()])", "?a+y ?a+y"),
+    ("out = pd.DataFrame([[r.a, r.y] for r in df.itertuples()])", "a y"),
+    (
+        "rows = []\nfor r in df.itertuples():\n    rows.append([r.a, r.y])\nout = pd.DataFrame(rows)",
+        "?a+y ?a+y",
+    ),
 ]
 UNKNOWN = [
     ("out = np.fft.rfft(df.a).real", "?a"),
-    ("out = df[['a', 'c']].align(df[['y']], axis=0)[0]", "?a+c+y ?a+c+y"),
+    ("out = np.kron(df[['a', 'c']], df[['y']][:1])", "?a+c+y ?a+c+y"),
     ("out = df[['a']]\nout['z'] = np.convolve(df.y, [1], 'same')", "a ?y"),
     (ARRAY + "np.put(m, range(900), df.y)\nout = m", "?a+b+c+y ?a+b+c+y ?a+b+c+y"),
     (NUMBERS + "exec('df[\"z\"] = 1')\nout = df.copy()", "a b c ?a+b+c"),
 ]
 
 
-@pytest.mark.parametrize(("code", "expected"), PANDAS + NUMPY + PYTHON + UNKNOWN)
+@pytest.mark.parametrize(("code", "expected"), PANDAS + GROUPS_AND_MORE + NUMPY + PYTHON + UNKNOWN)
 def test_columns(follow, code, expected):
     assert spelled(follow(code + "\nlast = out.copy()").latest("last").columns) == expected
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -43,10 +44,19 @@ def outputs_of(call: Call, result: Any) -> Outputs:
         return [(call.receiver, rest), (result, indexing.item(call, result))]
     if call.in_place:
         result = call.bound[call.data[0]]
+    if word == "apply" and call.main.kind == "groups":
+        return [(result, grouping.applied(call, result))]
+    if state := shaping.transposed(call, result):
+        return [(result, state)]
+    if isinstance(result, tuple) and len(result) == len(call.data) > 1:  # `align` gives each of its data back
+        halves = (replace(call, entry=replace(call.entry, data=(name,))) for name in call.data)
+        return [(each, _by_words(half, each)) for each, half in zip(result, halves, strict=True)]
     if word in _WHOLE:
         return [(result, _WHOLE[word](call, result))]
     if call.entry.params[:1] == (f"*{call.entry.data[0]}",) if call.entry.data else False:
         return rows.in_step(call, result)
+    if call.entry.rows == "split":
+        return rows.in_parts(call, result)
     if call.entry.returns == "window":
         return [(result, grouping.window(call, result))]
     if isinstance(result, tuple):  # such as the codes and the values of `factorize`

@@ -93,6 +93,7 @@ def each(call: Call, result: Any) -> Lineages:
     operands = [call.operand(name) for name in call.data]
     parts = [matched(call, operand, names, width) for operand in operands]
     main = operands[0].state
+    parts += [matched(call, operand, names, width) for operand in _further(call, operands, width)]
     shared = [key.lineage for key in main.keys] if main else []
     if main and main.keys and isinstance(result, pd.Series) and len(main.columns) > 1:
         parts = []  # `cumcount` looks at no column
@@ -105,6 +106,17 @@ def each(call: Call, result: Any) -> Lineages:
             for c, new in zip(main.columns, lineages, strict=True)
         ]
     return lineages
+
+
+def _further(call: Call, listed: Sequence[Operand], width: int) -> list[Operand]:
+    """Data in an argument that is usually a setting, as in `replace(0, df.b.mean())`."""
+    others = (call.operand(name) for name in call.bound if name in call.shown or name in call.trails)
+    return [
+        each
+        for each in others
+        if not any(each.value is other.value for other in listed) and not callable(each.value)
+        if each.state or (width == 1 and each.trail and each.trail.origins)
+    ]
 
 
 def everything(call: Call, result: Any) -> Lineages:
@@ -200,16 +212,19 @@ def expand(call: Call, result: Any) -> Lineages:
 
 
 def apply(call: Call, result: Any) -> Lineages:
-    main = call.main
     if not call.is_across:
         return each(call, result)
     if not call.results:  # not the script's own function, which may read any column
         return everything(call, result)
     seen = union([*call.read, call.returned or NOTHING])
+    return returned_columns(call, result, seen)
+
+
+def returned_columns(call: Call, result: Any, seen: Lineage) -> list[Lineage]:
+    """Of a table that was put together from what a function of the script returned."""
     if not isinstance(result, pd.DataFrame):
         return [seen]
-    names = names_in(result) or []
-    return [union([main.by_name.get(name, NOTHING), call.spread(seen)]) for name in names]
+    return [call.returned_columns.get(name) or call.spread(seen) for name in names_in(result) or ()]
 
 
 def evaluated(call: Call, result: Any) -> Lineages:

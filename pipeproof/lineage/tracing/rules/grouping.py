@@ -12,7 +12,16 @@ from pipeproof.lineage.tracing import rowsets
 from pipeproof.lineage.tracing.calls import Call, Operand, Unknown, state_for
 from pipeproof.lineage.tracing.rowsets import RowSet
 from pipeproof.lineage.tracing.rules import columns, rows
-from pipeproof.lineage.tracing.values import NOTHING, State, extent, is_table, name_of, names_in, union
+from pipeproof.lineage.tracing.values import (
+    NOTHING,
+    PANDAS,
+    State,
+    extent,
+    is_table,
+    name_of,
+    names_in,
+    union,
+)
 
 
 def _key(call: Call, key: Operand) -> Column:
@@ -27,6 +36,7 @@ def _key(call: Call, key: Operand) -> Column:
 def group(call: Call, result: Any) -> State:
     main, by = call.main, call.get("by")
     is_several = isinstance(by, list) and (len(by) != len(main.index) or len(by) < 20)
+    by = call.bound.setdefault("by", call.get("on"))  # `resample`
     keys = [_key(call, each) for each in (call.items("by") if is_several else [call.operand("by")])]
     return State("groups", main.columns, main.rows, main.levels, keys=keys, index=main.index)
 
@@ -42,13 +52,14 @@ def aggregate(call: Call, result: Any) -> State:
     keys, seen = dict(main.keys), union([*call.read, call.returned or NOTHING])
     counted = union([key.lineage for key in main.keys])
     labels = result.columns.tolist() if isinstance(result, pd.DataFrame) else [None]
+    as_index = getattr(call.receiver, "as_index", True) is not False
     is_size = call.name.endswith(".size")
     lineages = []
     for label in labels:
         top = label[0] if isinstance(label, tuple) else label
         given = call.kwargs.get(top) if isinstance(top, str) else None
         source = getattr(given, "column", given[0] if isinstance(given, tuple) else top)
-        if name_of(top) in keys and given is None and not call.receiver.as_index:
+        if name_of(top) in keys and given is None and not as_index:
             lineage = keys[name_of(top)]
         elif is_size:
             lineage = counted
@@ -58,12 +69,39 @@ def aggregate(call: Call, result: Any) -> State:
             lineage = main.by_name.get(name_of(source), call.unknown)
         lineages.append(union([lineage, seen]))
     made = _group_rows(call.receiver, main, result)
-    return state_for(result, lineages, made, [key.lineage for key in main.keys] * call.receiver.as_index)
+    return state_for(result, lineages, made, [key.lineage for key in main.keys] * as_index)
+
+
+def applied(call: Call, result: Any) -> State:
+    """`groupby(...).apply(f)`: `f` gives a summary of each group, or some of its rows."""
+    main = call.main
+    if not (call.results or len(main.columns) == 1) or not isinstance(result, PANDAS):
+        raise Unknown
+    keys = [key.lineage for key in main.keys]
+    seen = union([*call.read, call.returned or NOTHING]) if call.results else main.lineage
+    lineages = columns.returned_columns(call, result, seen)
+    if call.results and call.keeps_labels:
+        levels = (
+            [*keys, *main.levels][-result.index.nlevels :]
+            if result.index.nlevels > len(main.levels)
+            else main.levels
+        )
+        return state_for(result, lineages, rows.by_own_labels(main, result), levels)
+    is_one_each = len(result) == call.receiver.ngroups and result.index.nlevels == len(keys)
+    if isinstance(result, pd.DataFrame) and not call.receiver.as_index:
+        named = dict(main.keys)
+        lineages = [
+            named.get(name, each) for name, each in zip(names_in(result) or (), lineages, strict=True)
+        ]
+    made = _group_rows(call.receiver, main, result) if is_one_each else rowsets.unknown_rows(len(result))
+    return state_for(result, lineages, made, keys)
 
 
 def _group_rows(groups: Any, main: State, result: Any) -> RowSet:
-    if main.rows is None or not hasattr(type(groups), "ngroup"):
-        return RowSet(len(result), is_known=False)
+    if main.rows is None:
+        raise Unknown
+    if not hasattr(type(groups), "ngroup"):
+        return _resampled_rows(groups, main, main.rows, result)
     numbers = groups.ngroup()
     if not (numbers.index.is_(main.index) or numbers.index.equals(main.index)):  # a `Grouper` has sorted them
         places = rows.places_by_label(numbers.index, main.index)
@@ -78,6 +116,18 @@ def _group_rows(groups: Any, main: State, result: Any) -> RowSet:
     if len(sizes) != len(result) or len(filled) != numbers.max(initial=-1) + 1:
         return rowsets.unknown_rows(len(result))
     return rowsets.grouped(main.rows, np.where(numbers < 0, -1, filled[numbers]), len(result))
+
+
+def _resampled_rows(groups: Any, main: State, own: RowSet, result: Any) -> RowSet:
+    """In order of time, each bin is a run of rows."""
+    sizes = groups.size()
+    if not (
+        main.index.is_monotonic_increasing and sizes.index.equals(result.index) and sizes.sum() == own.size
+    ):
+        return rowsets.unknown_rows(len(result))
+    is_by_index = isinstance(main.index, pd.DatetimeIndex) and main.keys[0].lineage == union(main.levels)
+    bins = np.arange(len(result)).repeat(sizes.to_numpy())
+    return rowsets.grouped(own, bins, len(result)) if is_by_index else rowsets.unknown_rows(len(result))
 
 
 def _of_labels(main: State, labels: Any) -> list[Lineage]:

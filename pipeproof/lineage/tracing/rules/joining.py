@@ -51,6 +51,8 @@ def _lined_up(operands: Sequence[Operand], result: Any) -> RowSet:
 
 def construct(call: Call, result: Any) -> State:
     data, names = call.operand("data"), names_in(result) or []
+    if call.get("orient", "columns") != "columns":
+        raise Unknown
     if state := data.state:
         if state.across or state.kind == "value":
             is_wide = len(names) == len(state.columns) > 1

@@ -61,16 +61,12 @@ def same(call: Call, result: Any) -> RowSet:
     names = [*call.data, *(call.kwargs if word == "assign" else ["value"] if word == "insert" else ())]
     states = [item.state for name in names for item in call.items(name) if item.state and item.state.rows]
     states = [state for state in states if not state.across]
-    if word in ("all", "apply") or call.name.endswith(
-        ".map"
-    ):  # the other data is a table to look things up in
-        states = states[:1]
+    is_looking_up = word in ("all", "apply") or call.name.endswith(".map")  # in the other data
+    states = states[:1] if is_looking_up else states
     if not states:
-        return (
-            RowSet(size)
-            if any(call.operand(name).state for name in call.data)
-            else rowsets.unknown_rows(size)
-        )
+        return RowSet(size, is_known=any(call.operand(name).state for name in call.data))
+    if states[0].keys and isinstance(result, PANDAS) and not result.index.equals(states[0].index):
+        return by_own_labels(states[0], result)
     first = states[0].rows
     if first and first.size == size and (len(states) == 1 or word != "each"):  # it may have been relabelled
         index = states[0].index
@@ -172,6 +168,26 @@ def in_step(call: Call, result: Any) -> list[tuple[Any, State]]:
                 made[state.rows, part] = rowsets.taken(state.rows, places[part])
             outputs.append((value, state_for(value, state.columns, made[state.rows, part], state.levels)))
     return outputs
+
+
+def in_parts(call: Call, result: Any) -> list[tuple[Any, State]]:
+    """`numpy.split`."""
+    main = call.main
+    if main.rows is None or call.get("axis"):
+        raise Unknown
+    parts = zip(result, call.replay({id(call.main_value): np.arange(main.rows.size)}), strict=True)
+    return [
+        (part, state_for(part, main.columns, rowsets.taken(main.rows, at), main.levels)) for part, at in parts
+    ]
+
+
+def by_own_labels(state: State, result: Any) -> RowSet:
+    """For a result of groups whose index ends in the labels that the rows had."""
+    extra = result.index.nlevels - state.index.nlevels
+    places = places_by_label(state.index, result.index.droplevel(list(range(extra)))) if extra >= 0 else None
+    if places is None or state.rows is None or (places < 0).any():
+        return rowsets.unknown_rows(len(result))
+    return rowsets.taken(state.rows, places)
 
 
 def looked_up(main: RowSet, other: RowSet, rows: Any, other_rows: Any) -> RowSet:

@@ -9,9 +9,11 @@ import pandas as pd
 
 from pipeproof.lineage.graph import Column
 from pipeproof.lineage.tracing.calls import Call, Unknown, state_for
-from pipeproof.lineage.tracing.rowsets import RowSet, taken
+from pipeproof.lineage.tracing.rowsets import RowSet, beside, taken
 from pipeproof.lineage.tracing.rules import columns, rows
 from pipeproof.lineage.tracing.values import NOTHING, State, extent, is_table, name_of, union
+
+_STACKING = ("numpy.array", "numpy.asarray", "numpy.vstack", "numpy.stack")
 
 
 def scalar(lineage: Any, name: str = "0") -> State:
@@ -35,6 +37,12 @@ def summary(call: Call, result: Any) -> State | None:
     assert call.entry
     operands = [call.operand(name) for name in call.data]
     states = [operand.state for operand in operands if operand.state]
+    if isinstance(result, pd.Series) and isinstance(operands[0].value, dict) and call.parts.get(call.data[0]):
+        items = call.items(call.data[0])  # `pd.Series({"total": row.a + row.b})`
+        named = [
+            Column(name_of(key), item.lineage) for key, item in zip(operands[0].value, items, strict=True)
+        ]
+        return state_for(result, named, None, across=True)
     has_items = is_table(result) or isinstance(result, list | dict)
     row = next((state for state in states if state.across), None)
     if has_items and row and all(state.across or state.kind == "value" for state in states):
@@ -93,6 +101,34 @@ def reshape(call: Call, result: Any) -> State:
         places = np.arange(size) // (size // main.rows.size)
         return state_for(result, [main.lineage] * width, taken(main.rows, places))
     return state_for(result, [main.lineage] * width, RowSet(size, is_known=size == 1, summarises=[main.rows]))
+
+
+def transposed(call: Call, result: Any) -> State | None:
+    """A table on its side remembers itself, so that turning it back restores its columns and rows."""
+    assert call.entry
+    name = call.name.rpartition(".")[2]
+    if name in ("T", "transpose") and call.states and np.ndim(result) <= 2:
+        main = call.main
+        if np.ndim(result) == 1 and not main.across:
+            return state_for(result, main.columns, main.rows, main.levels)
+        if main.transposed and np.ndim(result) == 2:
+            return state_for(result, main.transposed.columns, main.transposed.rows, main.transposed.levels)
+        upright = main
+    elif call.name in _STACKING and not call.get("axis") and np.ndim(result) == 2:
+        items = [item.state for item in call.items(call.data[0]) if np.ndim(item.value) == 1]
+        flat = [state for state in items if state and state.rows and not state.across]
+        if len(flat) != len(result) or len(flat) < 2:
+            return None
+        first, *others = (state.rows for state in flat if state.rows)
+        upright = State("array", [state.columns[0] for state in flat], beside(first, others))
+    else:
+        return None
+    size, width = extent(result)
+    state = state_for(
+        result, [upright.lineage] * width, RowSet(size, summarises=[upright.rows] if upright.rows else [])
+    )
+    state.transposed = upright if np.ndim(result) == 2 and not upright.across else None
+    return state
 
 
 def index(call: Call, result: Any) -> State:

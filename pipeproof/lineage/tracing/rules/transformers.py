@@ -59,6 +59,16 @@ class Walk:
             )
             learner, seen = self.learner(inner, columns)
             return estimator if learner is None else learner, seen
+        members = getattr(estimator, "estimators", None)
+        if kind == "model" and isinstance(members, list) and not getattr(estimator, "passthrough", False):
+            fitted = getattr(estimator, "estimators_", [member for _, member in members])
+            seen = [
+                c
+                for member in fitted
+                if not isinstance(member, str)
+                for c in self.learner(member, columns)[1]
+            ]
+            return estimator, list(dict.fromkeys(seen))
         return estimator if kind == "model" else None, columns
 
     def learns(self, estimator: Any) -> bool:
