@@ -1,4 +1,4 @@
-"""The rules of compliance and linting. They read the graph alone, so a script and its trace meet the same ones."""
+"""The rules of compliance and linting. They read the graph alone, and so serve scripts and traces alike."""
 
 from __future__ import annotations
 
@@ -6,18 +6,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from pipeproof.lineage.graph import Fit, Graph, Lineage, Operation
+from pipeproof.lineage.graph import ANY_COLUMN, Fit, Graph, Lineage, Operation
 from pipeproof.lineage.knowledge import Entry, Knowledge
 from pipeproof.lineage.overlap import CompareRows, Overlap
 from pipeproof.lineage.tags import Tags, source_columns
 from pipeproof.verification.text_report import counted
 
 ADVICE = {
-    "pii": "Drop the column, and all that is computed from it, before the model is fitted.",
+    "pii": "Drop it, and all that is computed from it, before the model is fitted.",
     "target-leakage": "Drop the label, and all that is computed from it, from the features.",
     "train-test-overlap": "Split once, before any row is repeated, and fit on the training part alone.",
     "fitted-before-split": "Fit it on the training rows alone, or make it a step of a pipeline.",
 }
+_LEARNING = ("fit", "train", "fit_generator", "partial_fit", "OLS", "Logit", "GLM", "ols", "logit")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,16 @@ def short_name(estimator: str) -> str:
     return " or ".join([first if first.endswith((".train", ".cv")) else first.rpartition(".")[2], *others])
 
 
+def unknown_learners(graph: Graph) -> list[Operation]:
+    """Unknown calls on data whose names suggest that they train something."""
+    unknown = (each for each in graph.operations if each.effect == "unknown" and each.inputs)
+    return list({each.line: each for each in unknown if each.call.rpartition(".")[2] in _LEARNING}.values())
+
+
+def _is_named(column: str) -> bool:
+    return bool(column.strip("?*0123456789"))
+
+
 class Linter:
     def __init__(self, graph: Graph, knowledge: Knowledge, compare_rows: CompareRows, tags: Tags) -> None:
         self._graph, self._knowledge, self._tags = graph, knowledge, tags
@@ -67,7 +78,8 @@ class Linter:
                     key = finding.rule, finding.file, finding.line
                     if key not in found or finding.certain > found[key].certain:
                         found[key] = finding
-        return sorted(found.values(), key=lambda each: (each.file or "", each.line, each.rule))
+        findings = [*found.values(), *self._pii_in_unknown_learners()]
+        return sorted(findings, key=lambda each: (each.file or "", each.line, each.rule))
 
     def _finding(
         self, rule: str, at: Fit, model: Fit, certain: bool, message: str, columns: Iterable[str] = ()
@@ -91,23 +103,31 @@ class Linter:
                 "pii", model, model, bool(sure), f"{', '.join(names)}, tagged pii, {verb} the model.", names
             )
 
+    def _pii_in_unknown_learners(self) -> Iterator[Finding]:
+        for each in unknown_learners(self._graph):
+            columns = [
+                c for group in each.inputs.values() for f in group for c in self._graph.frames[f].columns
+            ]
+            if names := tuple(self._tags.reaching(columns, self._sources).get("pii", ())):
+                message = (
+                    f"{', '.join(names)}, tagged pii, may be learned from by {each.call}, which is unknown."
+                )
+                yield Finding("pii", each.line, False, message, each.line, names, each.file, each.cell)
+
     def _leakage(self, model: Fit) -> Iterator[Finding]:
         features = Lineage.union(column.lineage for column in model.features)
         for label in model.labels:
-            whole = {origin for origin in label.lineage.origins if origin.column != "*"}
+            whole = {origin for origin in label.lineage.origins if origin.column != ANY_COLUMN}
             sure = whole & features.origins
-            shared = sure or whole & features.possible
-            if not shared:
+            if not (shared := sure or whole & features.possible):
                 continue
             names = sorted({origin.column for origin in shared})
-            carriers = [c.name for c in model.features if (c.lineage.origins | c.lineage.possible) & shared]
-            through = [
-                name for name in dict.fromkeys(carriers) if name not in names and name.strip("?*0123456789")
-            ]
-            message = f"The label comes from {', '.join(names)}, which {'also reaches' if sure else 'may also reach'} the features"
+            carriers = [name for name, its in model.features if (its.origins | its.possible) & shared]
+            through = [name for name in dict.fromkeys(carriers) if name not in names and _is_named(name)]
+            verb = "also reaches" if sure else "may also reach"
+            message = f"The label comes from {', '.join(names)}, which {verb} the features"
             message += f", through {', '.join(through[:5])}." if through else "."
-            is_lagged = self._is_lagged(model, shared)
-            if is_lagged:
+            if is_lagged := self._is_lagged(model, shared):
                 message += " It is shifted between rows, which is fine if the features hold only the past."
             elif sure and sure != whole:
                 message += " The label also depends on columns that the features lack."
@@ -116,7 +136,7 @@ class Linter:
 
     def _is_lagged(self, model: Fit, origins: Iterable[object]) -> bool:
         """Unless the label itself is among the features."""
-        if any(label in model.features and label.name.strip("?0") for label in model.labels):
+        if any(label in model.features and _is_named(label.name) for label in model.labels):
             return False
         frames = [frame for frame in (model.feature_frame, model.label_frame) if frame is not None]
         lags = (each for each in self._graph.history(*frames) if (entry := self._entry(each)) and entry.lags)
@@ -191,17 +211,14 @@ class Linter:
     def _fitted_early(self, model: Fit) -> Iterator[Finding]:
         if (train := model.feature_frame) is None:
             return
-        upstream = {operation.estimator for operation in self._graph.history(train)}
-        for fit in (
-            self._graph.fits[each]
-            for each in sorted(upstream - {None}, key=lambda each: each or 0)
-            if each is not None
-        ):
+        upstream = {each.estimator for each in self._graph.history(train) if each.estimator is not None}
+        for fit in (self._graph.fits[each] for each in sorted(upstream)):
             if fit.role == "model" or not fit.learns or fit.feature_frame is None:
                 continue
             if seen := self._held_out_and_seen(fit, fit.feature_frame, model, train):
                 rows, is_certain = seen
-                message = f"{short_name(fit.estimator)} is fitted on {rows}, and feeds the model on line {model.line}."
+                name = short_name(fit.estimator)
+                message = f"{name} is fitted on {rows}, and feeds the model on line {model.line}."
                 yield self._finding("fitted-before-split", fit, model, is_certain, message)
 
     def _held_out_and_seen(self, fit: Fit, fitted: int, model: Fit, train: int) -> tuple[str, bool] | None:

@@ -1,4 +1,4 @@
-"""Rows of a trace, backward and forward between sources and what models were trained on. Users count from 1."""
+"""Rows of a trace, backward and forward between sources and training sets. Users count from 1."""
 
 from __future__ import annotations
 

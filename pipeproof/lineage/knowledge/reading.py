@@ -59,6 +59,9 @@ def _entries(group: Entries) -> Iterator[Entry]:
         is_method = owner in ("estimator", "splitter") or _names_a_class(owner)
         params = _words(group.get("params")) or (() if is_method or kind else ("data",))
         main = ("self",) if is_method else tuple(name.lstrip("*") for name in params[:1])
+        for parameter in _words(group.get("data")):
+            if parameter not in ("self", *(name.lstrip("*") for name in params)):
+                raise group.require("data", "an entry").error(f"{parameter!r} is not among the `params`")
         for name in _words(group.require("names", "an entry")):
             yield Entry(
                 name=f"{owner}.{name}",

@@ -53,7 +53,7 @@ def frames_of(model: Model) -> list[int]:
 
 
 def draw_tables(report: Report) -> Drawing:
-    """Sources at the top, then each table that has a name, then the models. Changes to one name are one box."""
+    """Sources, then each table that has a name, then the models. Changes to one name are one box."""
     graph, boxes = report.graph, list[Box]()
     parents: list[set[int]] = []
     shown_as: dict[int, set[int]] = {}

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pipeproof.errors import PipeproofError, Position, did_you_mean
-from pipeproof.lineage.findings import Finding, Linter, short_name
+from pipeproof.lineage.findings import Finding, Linter, short_name, unknown_learners
 from pipeproof.lineage.graph import ANY_COLUMN, Column, Fit, Graph, Lineage, Operation, Origin
 from pipeproof.lineage.knowledge import Knowledge
 from pipeproof.lineage.overlap import CompareRows
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from pipeproof.lineage.trace import Trace
 
 FORMAT = 1
-_LEARNING = ("fit", "train", "fit_generator", "partial_fit", "OLS", "Logit", "GLM", "ols", "logit")
 
 
 @dataclass
@@ -71,11 +70,7 @@ class Report:
 
     @property
     def unknown_learners(self) -> list[Operation]:
-        """Unknown calls whose names suggest that they train something."""
-        unknown = (each for each in self.graph.operations if each.effect == "unknown" and each.inputs)
-        return list(
-            {each.line: each for each in unknown if each.call.rpartition(".")[2] in _LEARNING}.values()
-        )
+        return unknown_learners(self.graph)
 
     def names(self, origins: Iterable[Origin]) -> list[str]:
         """In the order of the sources."""
@@ -182,6 +177,8 @@ def report_on_script(path: Path, knowledge: Knowledge, tags: Tags, *, opens_data
         raise PipeproofError("this is not a Python script, a notebook or a traced run", Position(str(path)))
     reading = read_lineage(read_script(path), knowledge, opens_data=opens_data)
     report = _report(reading.graph, knowledge, reading.compare_rows, tags)
+    if reading.is_cut_short:
+        report.notes.append("the script has too many loops and calls to follow them all: trace it instead")
     used = {
         origin.source
         for model in report.models
@@ -220,6 +217,11 @@ def tag_rows(report: Report, trace: Trace, assignment: str) -> None:
     for answer in forward(trace, query):
         for model in (each for each in report.models if each.line == answer.model):
             model.reached.setdefault(tag, set()).update(answer.training_rows)
+            if tag.lower() == "pii" and answer.training_rows:
+                message = f"Rows of {answer.source} that are tagged pii reach the model."
+                at = model.operation
+                finding = Finding("pii", model.line, True, message, model.line, (), at.file, at.cell)
+                report.findings += [finding] * (finding not in report.findings)
 
 
 def _report(graph: Graph, knowledge: Knowledge, compare_rows: CompareRows, tags: Tags) -> Report:
@@ -240,6 +242,6 @@ def _report(graph: Graph, knowledge: Knowledge, compare_rows: CompareRows, tags:
     known = [name for names in sources.values() for name in names]
     for name in tags.unmatched(graph):
         report.notes.append(
-            f"no column is called {name!r}, so its tag reaches nothing. {did_you_mean(name, known) or ''}".strip()
+            f"no column is called {name!r}, so its tag is unused. {did_you_mean(name, known) or ''}".strip()
         )
     return report

@@ -21,6 +21,7 @@ _MOST_READINGS = 6
 class Reading:
     graph: Graph
     _rows: dict[int, rows.Rows]
+    is_cut_short: bool
 
     def compare_rows(self, first: int, second: int) -> Overlap | None:
         return rows.compare(self._rows[first], self._rows[second])
@@ -39,6 +40,6 @@ def read_lineage(script: Script, knowledge: Knowledge, *, opens_data: bool = Tru
             raise PipeproofError(
                 "the code nests too deeply to be followed", position, "Trace it instead."
             ) from None
-        if not mentions.settle():
+        if interpreter.is_exhausted or not mentions.settle():
             break
-    return Reading(interpreter.recorder.graph, interpreter.recorder.rows)
+    return Reading(interpreter.recorder.graph, interpreter.recorder.rows, interpreter.is_exhausted)

@@ -38,7 +38,7 @@ class Expressions(ABC):
     def call(self, function: Value, args: list[Value], kwargs: Arguments) -> Value: ...
 
     @abstractmethod
-    def items_of(self, value: Value) -> list[Value]: ...
+    def items_of(self, value: Value) -> Iterator[Value]: ...
 
     def evaluate(self, node: ast.expr | None) -> Value:
         if node is None:
@@ -68,7 +68,7 @@ class Expressions(ABC):
             is_starred = isinstance(node, ast.Starred)
             value = self.evaluate(node.value if isinstance(node, ast.Starred) else node)
             values += calls.iterate(self.recorder, value) if is_starred else [value]
-        return values
+        return values if len(values) <= constants.LONGEST else [Unknown()]
 
     def _list(self, node: ast.List | ast.Set) -> Value:
         return self._spread(node.elts)

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from pipeproof.errors import PipeproofError
 from pipeproof.lineage.graph import Graph
 from pipeproof.lineage.knowledge import Knowledge
 from pipeproof.lineage.scripts import Script, read_script
-from pipeproof.lineage.static import branches, calls, constants
-from pipeproof.lineage.static.branches import Join, State
-from pipeproof.lineage.static.expressions import Expressions
+from pipeproof.lineage.static import calls
+from pipeproof.lineage.static.flow import Flow
 from pipeproof.lineage.static.mentions import Mentions
 from pipeproof.lineage.static.recording import Recorder
-from pipeproof.lineage.static.tables import Name
 from pipeproof.lineage.static.values import (
     Arguments,
     Data,
@@ -32,34 +30,20 @@ from pipeproof.lineage.static.values import (
 )
 
 _DEEPEST_CALL = 16
-_LONGEST_COUNT = 300  # a longer `range` is followed once, with an unknown number
-_MOST_TURNS = 20_000  # of loops and calls in all; after that, a loop is followed once and a call not at all
 _ENDING = ("sys.exit", "builtins.exit", "builtins.quit")
 
 
-@dataclass
-class _Exits:
-    """The ways that have left a block early, each with its state, its value and the test that led there."""
-
-    ways: list[tuple[State, Value, Value]] = field(default_factory=list)
-
-
-class Interpreter(Expressions):
-    """Executing a statement gives whether the next one is reached."""
-
+class Interpreter(Flow):
     def __init__(
         self, script: Script, knowledge: Knowledge, mentions: Mentions, folders: tuple[Path, ...]
     ) -> None:
+        super().__init__()
         graph = Graph(str(script.path), traced=False)
         self.recorder = Recorder(script, knowledge, mentions, folders, graph, self.call)
         self.scope = Scope({"__name__": "__main__", "__file__": f"./{script.path.name}"})
-        self._callers: list[Scope] = []
         self._active: list[Function] = []
-        self._exits: dict[type, _Exits] = {}
-        self._tests: list[Value] = []
         self._modules: dict[str, Value] = {}
         self._defined: list[Function] = []
-        self._turns = 0
 
     def run(self, tree: ast.Module) -> None:
         self._block(tree.body)
@@ -68,16 +52,6 @@ class Interpreter(Expressions):
         for function in sorted(self._defined, key=lambda f: getattr(f.node, "name", "") in mentioned):
             if not function.was_called and function.scope.file is None:
                 self.call(function, [], {})
-
-    def _block(self, statements: Sequence[ast.stmt]) -> bool:
-        for statement in statements:
-            rule: Callable[[ast.stmt], bool | None] | None = getattr(
-                self, f"_{type(statement).__name__.lower()}", None
-            )
-            self.recorder.node = statement
-            if rule and rule(statement) is False:
-                return False
-        return True
 
     # Names
 
@@ -233,7 +207,7 @@ class Interpreter(Expressions):
             if function.find("__init__"):
                 self.call(Member(instance, "__init__"), args, kwargs)
             return instance
-        can_enter = len(self._active) < _DEEPEST_CALL and self._turns < _MOST_TURNS
+        can_enter = len(self._active) < _DEEPEST_CALL and not self.is_exhausted
         if isinstance(function, Function) and can_enter and function not in self._active:
             return self._enter(function, args, kwargs)
         return self.recorder.unknown_call(self.recorder.code.partition("(")[0], {"arguments": args, **kwargs})
@@ -259,124 +233,17 @@ class Interpreter(Expressions):
             return self._until(ast.Return, lambda: self._block(node.body))[1]
 
         function.was_called = True
-        self._turns += 1
+        self._effort += 1
         self._active.append(function)
         result = self._within(Scope(variables, function.scope, function.scope.file), run)
         self._active.pop()
-        is_generator = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in ast.walk(node))
-        return self.recorder.unknown_call("yield", {"arguments": args, **kwargs}) if is_generator else result
+        return (
+            self.recorder.unknown_call("yield", {"arguments": args, **kwargs})
+            if _is_generator(node)
+            else result
+        )
 
-    # Ways through the code
 
-    def _capture(self, *more: Value) -> State:
-        return branches.capture([self.scope, *self._callers, *more])
-
-    def _leave(self, node: ast.Return | ast.Break | ast.Continue) -> bool:
-        value = self.evaluate(node.value) if isinstance(node, ast.Return) else None
-        if exits := self._exits.get(type(node)):
-            tests = [test for test in self._tests if isinstance(test, Data)]
-            test = self.recorder.derived("if", tests) if tests else None
-            exits.ways.append((self._capture(value), value, test))
-        return False
-
-    _return = _break = _continue = _leave
-
-    def _raise(self, node: ast.Raise) -> bool:
-        return False
-
-    def _until(self, leaving: type, action: Callable[[], bool]) -> tuple[bool, Value]:
-        """Runs an action, and joins the ways that left it by `return`, `break` or `continue` to its end."""
-        outer, exits = self._exits, _Exits()
-        self._exits = {**outer, leaving: exits}
-        goes_on = action()
-        self._exits = outer
-        if not exits.ways:
-            return goes_on, None
-        state, value, _ = (self._capture(), None, None) if goes_on else exits.ways.pop()
-        for other, returned, test in reversed(exits.ways):
-            join = Join(self.recorder, other, state, test)
-            state, value = join.state(), join.value(returned, value)
-        branches.restore(state)
-        return True, value
-
-    def _fork(self, test: Value, first: Callable[[], bool], second: Callable[[], bool]) -> bool:
-        node, before = self.recorder.node, self._capture()
-        self._tests.append(test)
-        after = self._capture() if first() else None
-        branches.restore(before)
-        goes_on = second()
-        self._tests.pop()
-        self.recorder.node = node
-        if after is not None:
-            branches.restore(Join(self.recorder, after, self._capture(), test).state() if goes_on else after)
-        return goes_on or after is not None
-
-    def _if(self, node: ast.If) -> bool:
-        test = self.evaluate(node.test)
-        if (verdict := constants.truth(test)) is not None:
-            return self._block(node.body if verdict else node.orelse)
-        return self._fork(test, lambda: self._block(node.body), lambda: self._block(node.orelse))
-
-    def _match(self, node: ast.Match) -> bool:
-        def from_case(at: int) -> bool:
-            if at == len(node.cases):
-                return True
-            return self._fork(subject, lambda: self._block(node.cases[at].body), lambda: from_case(at + 1))
-
-        subject = self.evaluate(node.subject)
-        return from_case(0)
-
-    def items_of(self, value: Value) -> list[Value]:
-        items = calls.iterate(self.recorder, value)
-        if (isinstance(value, range) and len(items) > _LONGEST_COUNT) or self._turns > _MOST_TURNS:
-            return [Unknown()] if constants.is_constant(items) else items[:1]
-        self._turns += len(items)
-        return items
-
-    def _for(self, node: ast.For) -> bool:
-        def turn(item: Value) -> bool:
-            self.assign(node.target, item.but(sure=True) if isinstance(item, Name) else item)
-            return self._until(ast.Continue, lambda: self._block(node.body))[0]
-
-        def perhaps_turn(item: Value) -> bool:
-            self.recorder.node = node
-            if isinstance(item, Name) and not item.sure:
-                return self._fork(None, lambda: turn(item), lambda: True)
-            return turn(item)
-
-        items = self.items_of(self.evaluate(node.iter))
-        return self._until(ast.Break, lambda: all(map(perhaps_turn, items)) and self._block(node.orelse))[0]
-
-    def _while(self, node: ast.While) -> bool:
-        def turn() -> bool:
-            return self._until(ast.Continue, lambda: self._block(node.body))[0]
-
-        def turns() -> bool:
-            for _ in range(_LONGEST_COUNT):
-                verdict = constants.truth(self.evaluate(node.test))
-                self._turns += 1
-                if verdict is False:
-                    return True
-                if verdict is None or isinstance(node.test, ast.Constant) or self._turns > _MOST_TURNS:
-                    break
-                if not turn():
-                    return False
-            return turn()
-
-        return self._until(ast.Break, turns)[0]
-
-    def _with(self, node: ast.With) -> bool:
-        for item in node.items:
-            value = self.evaluate(item.context_expr)
-            if item.optional_vars:
-                self.assign(item.optional_vars, value)
-        return self._block(node.body)
-
-    def _try(self, node: ast.Try) -> bool:
-        """Follows the way on which nothing fails, and a handler only where the body is sure to raise."""
-        goes_on = self._block([*node.body, *node.orelse])
-        if not goes_on and node.handlers and isinstance(node.body[-1], ast.Raise):
-            goes_on = self._block(node.handlers[0].body)
-        return self._block(node.finalbody) and goes_on
-
-    _trystar = _try
+@lru_cache(maxsize=256)
+def _is_generator(node: ast.AST) -> bool:
+    return any(isinstance(each, ast.Yield | ast.YieldFrom) for each in ast.walk(node))

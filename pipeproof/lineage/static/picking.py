@@ -151,7 +151,7 @@ def _is_place(key: Value) -> bool:
 
 
 def _at(names: Sequence[Name], key: int | slice) -> list[tuple[int, bool]]:
-    """The places that a key may pick, and whether it must. It is tried on the narrowest and the widest table."""
+    """The places that a key may pick, and whether it must: tried on the narrowest and the widest table."""
 
     def picked(width: Callable[[Name], int]) -> list[int]:
         owners = [at for at, name in enumerate(names) for _ in range(0 if name.loose else width(name))]

@@ -6,6 +6,7 @@ import ast
 import importlib
 import re
 import warnings
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,8 @@ def read(recorder: Recorder, entry: Entry, operation: Operation, given: Argument
     types = _from_file(recorder, entry, given) or _from_text(entry, given)
     fields = _fields(name, types) if types else recorder.mentions.fields(name, has_header)
     table = _narrowed(recorder, Table(entry.returns, tuple(fields), (Step("new", name),)), given)
-    return _give(recorder, operation, name, table)
+    file = _local_file(recorder, path)
+    return _give(recorder, operation, name, table, str(file) if file else None)
 
 
 def as_written(table: Table, given: Arguments, is_text: bool) -> Table:
@@ -68,10 +70,12 @@ def literal(recorder: Recorder, operation: Operation, names: list[Value]) -> Dat
     return _give(recorder, operation, name, Table("frame", tuple(fields), (Step("new", name),)))
 
 
-def _give(recorder: Recorder, operation: Operation, name: str, table: Table) -> Data:
+def _give(
+    recorder: Recorder, operation: Operation, name: str, table: Table, location: str | None = None
+) -> Data:
     data = recorder.give(operation, table)
     if all(source.name != name for source in recorder.graph.sources):
-        recorder.graph.sources.append(Source(name, data.table.frame, recorder.line))
+        recorder.graph.sources.append(Source(name, data.table.frame, recorder.line, location))
     return data
 
 
@@ -131,22 +135,26 @@ def _from_text(entry: Entry, given: Arguments) -> _Types | None:
     return None
 
 
+def _local_file(recorder: Recorder, path: Value) -> Path | None:
+    if isinstance(path, str) and "://" not in path:
+        with suppress(OSError, ValueError, RuntimeError):
+            files = (folder / Path(path).expanduser() for folder in recorder.folders)
+            return next((file.resolve() for file in files if file.is_file()), None)
+    return None
+
+
 def _from_file(recorder: Recorder, entry: Entry, given: Arguments) -> _Types | None:
-    path = given.get("path")
+    file = _local_file(recorder, given.get("path"))
     options = {name: given[name] for name in _LAYOUT if name in given}
     if given.get("delim_whitespace") is True:
         options["sep"] = r"\s+"
-    if not isinstance(path, str) or "://" in path or not is_constant(options):
+    if not file or not is_constant(options):
         return None
-    for folder in recorder.folders:
-        try:
-            file = (folder / Path(path).expanduser()).resolve()
-            if file.is_file():
-                status = file.stat()
-                return _sample(entry.name, file, repr(options), (status.st_mtime_ns, status.st_size))
-        except Exception:  # whatever keeps a file from being read leaves its columns unknown
-            return None
-    return None
+    try:
+        status = file.stat()
+        return _sample(entry.name, file, repr(options), (status.st_mtime_ns, status.st_size))
+    except Exception:  # whatever keeps a file from being read leaves its columns unknown
+        return None
 
 
 @lru_cache(maxsize=64)
