@@ -75,7 +75,7 @@ class Node:
 
     @property
     def method(self) -> str:
-        """The end of the call's name, with an indexer or accessor: `dropna`, `loc.__setitem__`, `str.lower`."""
+        """The call's last name, with an indexer or accessor: `dropna`, `loc.__setitem__`, `str.lower`."""
         operation = self.operation
         if operation.effect == "unknown" or operation.repeats > 1:
             return ""
@@ -134,7 +134,7 @@ class Node:
             yield node
 
     def results_of_callbacks(self) -> list[Node]:
-        """What the functions among its arguments computed: the values within its code that nothing else took."""
+        """What the functions among its arguments gave: the values within its code that nothing took."""
         operation, taken, found = self.operation, set[int](), list[Node]()
         for each in reversed(self.graph.operations[: operation.id + 1]):
             if not (

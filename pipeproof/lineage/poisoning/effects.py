@@ -84,7 +84,8 @@ class Poisoning:
         if model.skipped:
             yield from (f"{subject} is skipped: {model.skipped}.", "")
             return
-        yield f"{subject}: {model.measure} on the {counted(model.trusted_rows, 'row')} from {', '.join(self.trusted)}"
+        trusted = f"{counted(model.trusted_rows, 'row')} from {', '.join(self.trusted)}"
+        yield f"{subject}: {model.measure} on the {trusted}"
         rows = [
             [
                 each.source,
@@ -101,7 +102,7 @@ class Poisoning:
             for line in aligned([[self.column or "source", "rows", "with it", "without", "z", ""], *rows])
         )
         if model.untraced_rows:
-            yield f"  {counted(model.untraced_rows, 'training row')} cannot be traced to a source, and every fit leaves them out."
+            yield f"  {counted(model.untraced_rows, 'training row')} have no source, and are left out."
         yield ""
 
 
@@ -172,7 +173,11 @@ class _Refits:
         self.labels = np.asarray(labels).reshape(len(labels), -1)
         self.labels = self.labels[:, 0] if self.labels.shape[1] == 1 else self.labels
         self.classifies = is_classifier(estimator)
-        self.has_odds = self.classifies and self.labels.ndim == 1 and hasattr(estimator, "predict_proba")
+        self.has_odds = (
+            self.classifies
+            and self.labels.ndim == 1
+            and any(hasattr(estimator, each) for each in ("predict_proba", "decision_function"))
+        )
         self.measure = (
             "Brier score" if self.has_odds else "error rate" if self.classifies else "mean squared error"
         )
@@ -197,7 +202,7 @@ class _Refits:
         try:
             with warnings.catch_warnings(action="ignore"):
                 model = rebuilt(self.fit).fit(features[taught], self.labels[taught])
-                answers = (model.predict_proba if self.has_odds else model.predict)(features[judged])
+                answers = _odds(model, features[judged]) if self.has_odds else model.predict(features[judged])
         except Exception as error:  # the library's own
             raise CannotRebuild(
                 f"a fit on part of the rows failed: {type(error).__name__}: {error}"
@@ -208,6 +213,16 @@ class _Refits:
         answers = np.asarray(answers).reshape(truth.shape)
         misses = answers != truth if self.classifies else (answers - truth.astype(float)) ** 2
         return misses.reshape(len(truth), -1).mean(axis=1)
+
+
+def _odds(model: Any, features: Any) -> Any:
+    """Wrong labels make a robust model unsure long before they make it wrong, so scores stand in for odds."""
+    if hasattr(model, "predict_proba"):
+        return model.predict_proba(features)
+    scores = model.decision_function(features)
+    scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _as_fitted(trace: Trace, frame: int | None) -> Any:

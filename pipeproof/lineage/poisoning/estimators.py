@@ -48,8 +48,10 @@ def _live(value: Any) -> Any:
         found = getattr(np, name, None)
         if isinstance(found, np.ufunc) or (isinstance(found, type) and issubclass(found, np.generic)):
             return found
-    if value.kind == "function" and value.name.startswith(_SCORES) and "__" not in value.name:
-        return _imported(value.name)
+    if value.kind == "function" and value.name.startswith(_SCORES):
+        found = _imported(value.name)
+        if getattr(found, "__module__", "").startswith(_SCORES):
+            return found
     raise CannotRebuild(f"a trace does not hold {value.name}")
 
 

@@ -1,4 +1,4 @@
-"""The script's frames that could stand for a table of a model, and how far each is from what a step may do."""
+"""The frames that could stand for a table of a model, and how far each is from what a step may do."""
 
 from __future__ import annotations
 
@@ -71,21 +71,22 @@ class Candidates:
         """One call, such as a split or a sampler, gives the features and the labels with the same rows."""
         for _, group in groupby(self.by_node.values(), lambda each: each.node.frame.operation):
             outputs = list(group)
-            for first, second in (
-                zip(outputs, outputs[len(outputs) // 2 :], strict=False) if len(outputs) in (2, 4) else ()
-            ):
-                left, right = first.snapshot, second.snapshot
-                if left.rows == right.rows and not left.columns.keys() & right.columns.keys():
-                    path = self.scratch / f"{first.node.id}.parquet"
-                    cells = [
-                        *(f"a.{left.cell(n)}" for n in left.names),
-                        *(f"b.{right.cell(n)}" for n in right.names),
-                    ]
-                    listing = ", ".join(f"{cell} AS c{place}" for place, cell in enumerate(cells))
-                    query = f"SELECT n, {listing} FROM {left.table.relation} a JOIN {right.table.relation} b USING (n)"
-                    write_table(self.snapshots.database, query, [*left.names, *right.names], path)
-                    if both := self.snapshots.at(path):
-                        yield Candidate(first.node, both, is_joined=True)
+            half = len(outputs) // 2 if len(outputs) in (2, 4) else 0
+            for features, labels in zip(outputs[:half], outputs[half:], strict=False):
+                if both := self._side_by_side(features.snapshot, labels.snapshot):
+                    yield Candidate(features.node, both, is_joined=True)
+
+    def _side_by_side(self, left: Snapshot, right: Snapshot) -> Snapshot | None:
+        if left.rows != right.rows or left.columns.keys() & right.columns.keys():
+            return None
+        cells = [
+            f"{side}.{each.cell(name)}" for side, each in (("a", left), ("b", right)) for name in each.names
+        ]
+        listing = ", ".join(f"{cell} AS c{place}" for place, cell in enumerate(cells))
+        query = f"SELECT n, {listing} FROM {left.table.relation} a JOIN {right.table.relation} b USING (n)"
+        path = self.scratch / left.path.name
+        write_table(self.snapshots.database, query, [*left.names, *right.names], path)
+        return self.snapshots.at(path)
 
     def after(self, start: Candidate) -> list[Candidate]:
         """Itself, and all that is made from it."""

@@ -8,6 +8,7 @@ Failing that, the nearest frame is taken, and `verify` will say what is wrong wi
 from __future__ import annotations
 
 import copy
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice, permutations
@@ -41,6 +42,7 @@ class _State:
     verifier: Verifier
     starts: Mapping[str, Start]
     matched: Mapping[str, Candidate] = field(default_factory=dict)
+    successors: dict[tuple[object, ...], _State] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class Matcher:
         best = self._best(state, step, _MOST_TRIED)
         if best and (not best.violations or all(name in self.saved for name in step.tables)):
             return best.state
+        if best and best.does_the_step and later and self._passes_after(best, later[0]):
+            return best.state
         absent = self._with(state, step, ())
         if best is None or self._is_done_later(absent, best, later):
             return absent
@@ -118,9 +122,9 @@ class Matcher:
         return False
 
     def _best(self, state: _State, step: Step, most: int, only_near: bool = False) -> _Attempt | None:
-        attempts = []
+        attempts: list[_Attempt] = []
         for distance, parts in islice(self._ranked(state, step), most):
-            if only_near and distance.excess:
+            if distance.excess and (only_near or any(each.does_the_step for each in attempts)):
                 break
             after = self._with(state, step, parts)
             attempts.append(_Attempt(after, parts, distance, _violations(after)))
@@ -183,6 +187,12 @@ class Matcher:
 
     def _with(self, state: _State, step: Step, parts: Sequence[Candidate]) -> _State:
         """The step, verified with these frames for its tables. The given state stays as it is."""
+        key = step.name, *parts
+        if key not in state.successors:
+            state.successors[key] = self._verified(state, step, parts)
+        return state.successors[key]
+
+    def _verified(self, state: _State, step: Step, parts: Sequence[Candidate]) -> _State:
         matched = dict(zip(step.tables, parts, strict=False))
         verifier = copy.copy(state.verifier)
         verifier.views, verifier.unsaved = dict(verifier.views), dict(verifier.unsaved)
@@ -214,5 +224,8 @@ def _is_opaque(step: Step) -> bool:
     return all(call.definition.name == "custom" for call in step.calls)
 
 
-def _paths_in(arguments: Mapping[str, object]) -> list[str]:
-    return [value for key, value in arguments.items() if key.startswith("path") and isinstance(value, str)]
+def _paths_in(arguments: Mapping[str, object]) -> Iterator[str]:
+    for key, value in arguments.items():
+        text = value.get("$repr") if isinstance(value, dict) else value
+        if key.startswith("path") and isinstance(text, str):
+            yield re.sub(r"^\w*Path\('(.*)'\)$", r"\1", text)

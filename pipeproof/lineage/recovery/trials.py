@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pipeproof.errors import PipeproofError
 from pipeproof.execution.run_tables import RunTables
 from pipeproof.lineage.snapshots import Snapshot
 from pipeproof.metamodel.document import Document
@@ -42,7 +41,7 @@ def trial(
         plan = make_plan(document_of(inputs, [step]))
         verifier = Verifier(RunTables(plan, snapshot.table.database, None, paths), Options(examples=0))
         report = verifier.verify_step(plan.steps[0])
-    except PipeproofError:
+    except Exception:  # whatever stops it, the step is not taken, and the script's exit code stays its own
         return None
     schema = verifier.views[name].schema
     if verifier.report.failures or not report.is_checked or set(schema.names) != set(snapshot.names):

@@ -9,8 +9,9 @@ from typing import Any
 from pipeproof.lineage.graph import Column, Fit
 from pipeproof.lineage.snapshots import Snapshots
 from pipeproof.lineage.trace import Trace
-from pipeproof.lineage.versions.history import Histories, Side, changes_in, difference, flattened, listing
+from pipeproof.lineage.versions.history import Histories
 from pipeproof.lineage.versions.outcome import ModelDiff, Reason, TraceDiff
+from pipeproof.lineage.versions.sides import Side, changes_in, difference, flattened, listing
 from pipeproof.tables.database import Database
 from pipeproof.verification.diff.runs import _changes
 from pipeproof.verification.text_report import counted
@@ -132,7 +133,7 @@ def _other_columns(old: Fit, new: Fit) -> Iterator[str]:
             ("right", sources(theirs) - sources(ours)),
         ):
             if only:
-                yield f"Only the {side} one has {listing(sorted(only))} among the source columns of its {role}."
+                yield f"Only the {side} one has {listing(sorted(only))} among its {role}."
 
 
 def _other_rows(left: Side, right: Side) -> Iterator[str]:
@@ -145,4 +146,5 @@ def _other_rows(left: Side, right: Side) -> Iterator[str]:
         if name in theirs.by_source and fingerprints[0].get(name) == fingerprints[1].get(name):
             a, b = set(rows.tolist()), set(theirs.by_source[name].tolist())
             if a != b:
-                yield f"Of the rows of {name}, {len(a - b):,} train only the left one, {len(b - a):,} only the right, and {len(a & b):,} both."
+                counts = f"{len(a - b):,} train only the left one, {len(b - a):,} only the right"
+                yield f"Of the rows of {name}, {counts}, and {len(a & b):,} both."

@@ -2,137 +2,20 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Any
 
-from pipeproof.lineage.graph import Fit, Graph, Operation, Source
-from pipeproof.lineage.nodes import Node, Opaque, decoded
-from pipeproof.lineage.snapshots import Snapshot, Snapshots
+from pipeproof.lineage.graph import Graph, Operation, Source
+from pipeproof.lineage.nodes import Node
+from pipeproof.lineage.snapshots import Snapshot
 from pipeproof.lineage.versions.outcome import Reason
-from pipeproof.verification.text_report import counted, shortened
+from pipeproof.lineage.versions.sides import Side, changes_in, difference, listing
+from pipeproof.verification.text_report import counted
 
-_MOST_NAMED = 6
 _DRAWING = ("sample", "train_test_split", "shuffle", "permutation", "fit_resample")
 Pair = tuple[Operation | None, Operation | None]
-
-
-@dataclass(frozen=True)
-class Side:
-    snapshots: Snapshots
-    fit: Fit
-
-    @property
-    def graph(self) -> Graph:
-        return self.snapshots.trace.graph
-
-    @property
-    def frames(self) -> list[int]:
-        return [each for each in (self.fit.feature_frame, self.fit.label_frame) if each is not None]
-
-    def operations(self) -> list[Operation]:
-        """Those that lead to the training data, and to the transformers that it went through."""
-        found = {each.id: each for each in self.graph.history(*self.frames)}
-        taught = (
-            self.graph.fits[each.estimator].feature_frame
-            for each in found.values()
-            if each.estimator is not None
-        )
-        found |= {
-            each.id: each for each in self.graph.history(*(each for each in taught if each is not None))
-        }
-        return [found[each] for each in sorted(found)]
-
-    def source_of(self, operation: Operation) -> Source | None:
-        return next((each for each in self.graph.sources if each.frame in operation.outputs), None)
-
-    def settings(self, operation: Operation) -> dict[str, Any]:
-        """Its arguments besides the data, with the parameters of its estimator."""
-        given = {key: value for key, value in operation.arguments.items() if key not in operation.inputs}
-        own = {} if operation.estimator is None else self.graph.fits[operation.estimator].parameters
-        return flattened(given | own)
-
-
-def flattened(parameters: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    """As text, with those of nested estimators under `step.name`."""
-    flat: dict[str, str] = {}
-
-    def add(name: str, value: Any) -> None:
-        if isinstance(value, Opaque) and value.kind == "estimator":
-            flat[name] = value.name.rpartition(".")[2]
-            for key, each in value.parameters.items():
-                add(f"{name}.{key}", each)
-        elif isinstance(value, list) and value and all(_is_step(each) for each in value):
-            for step, estimator, *columns in value:
-                add(step if name.endswith("steps") and "." not in name else f"{name}.{step}", estimator)
-                flat.update({f"{name}.{step} columns": _spelled(each) for each in columns})
-        else:
-            flat[name] = _spelled(value)
-
-    for name, value in decoded(parameters, lambda *_: Opaque("data", "data")).items():
-        add(prefix + name, value)
-    return flat
-
-
-def _is_step(value: Any) -> bool:
-    return (
-        isinstance(value, list)
-        and len(value) in (2, 3)
-        and isinstance(value[1], Opaque | str)
-        and isinstance(value[0], str)
-    )
-
-
-def _spelled(value: Any) -> str:
-    # An object's address differs in every run.
-    return json.dumps(
-        value,
-        ensure_ascii=False,
-        default=lambda each: getattr(each, "name", str(each)).partition(" at 0x")[0],
-    )
-
-
-def changes_in(left: dict[str, str], right: dict[str, str]) -> list[str]:
-    names = (name for name in left | right if left.get(name) != right.get(name))
-    return [
-        f"{name} {shortened(left.get(name, 'unset'))} -> {shortened(right.get(name, 'unset'))}"
-        for name in names
-    ]
-
-
-def listing(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
-
-
-def difference(left: Snapshot, right: Snapshot) -> str | None:
-    """In a few words, and without any cell."""
-    if left.equals(right):
-        return None
-    parts = [f"{left.rows:,} -> {counted(right.rows, 'row')}"] * (left.rows != right.rows)
-    for verb, ours, theirs in (("lacks", left, right), ("gains", right, left)):
-        if only := [name for name in ours.names if name not in theirs.columns]:
-            parts.append(f"{verb} {listing(only)}")
-    if left.rows == right.rows and (changed := right.changed_from(left)):
-        parts.append(_changed_cells(left, right, changed))
-    return "; ".join(parts)
-
-
-def _changed_cells(left: Snapshot, right: Snapshot, changed: list[str]) -> str:
-    shared = [name for name in left.names if name in right.columns]
-    ours, theirs = (
-        f"(SELECT n, hash(hash({', '.join(map(each.fingerprint, shared))})) AS cells FROM {each.table.relation})"
-        for each in (left, right)
-    )
-    [(count, is_reordered)] = left.table.database.fetch(
-        f"SELECT count_if(a.cells <> b.cells), sum(a.cells) = sum(b.cells) FROM {ours} a JOIN {theirs} b USING (n)"
-    )
-    if is_reordered:
-        return "the same rows in another order"
-    return f"{listing(changed)} {'differs' if len(changed) == 1 else 'differ'} in {counted(count, 'row')}"
 
 
 class Histories:
@@ -181,7 +64,7 @@ class Histories:
         elif changes:
             has_effect, outcome = self._effect(place)
             code = f"`{new.code}`" if old.code == new.code else f"`{old.code}` became `{new.code}`"
-            details = f" has {listing(changes)}" if old.code == new.code else ""
+            details = f" has {listing(changes).removeprefix('other ')}" if old.code == new.code else ""
             yield Reason("operation", f"{code}{details}; {outcome}", has_effect, new.line)
         elif self._outputs_differ(place) and self._inputs_agree(old, new):
             if old.code != new.code:
@@ -277,7 +160,22 @@ class Histories:
             return False, f"the result is the same, with {counted(tables[0][1].rows, 'row')}"
         if self._training_differs() is False:
             return False, f"{found}, but {self._where_it_vanishes(first)}"
-        return True, found
+        return (True, found) if None in self.pairs[place] else self._beyond_its_input(first, found)
+
+    def _beyond_its_input(self, place: int, found: str) -> tuple[bool | None, str]:
+        """A difference that the input has already is not this operation's."""
+        (old, new), (a, b) = self.pairs[place], self._tables(place)[0]
+        ours, theirs = self.left.table_before(old), self.right.table_before(new)
+        if not (ours and theirs) or ours.equals(theirs):
+            return True, found
+        if ours.rows != theirs.rows:
+            return None, f"{found}, though its input differs already"
+        inherited = set(theirs.changed_from(ours)) | (ours.columns.keys() ^ theirs.columns.keys())
+        if a.rows != b.rows or (set(b.changed_from(a)) | (a.columns.keys() ^ b.columns.keys())) - inherited:
+            return True, found
+        if a.rows == ours.rows and inherited & {*a.changed_from(ours), *b.changed_from(theirs)}:
+            return None, f"{found}, though its input differs there already"
+        return False, "it adds nothing to the difference in its input"
 
     def _where_it_vanishes(self, place: int) -> str:
         places = list(self._downstream(place))

@@ -47,7 +47,8 @@ class TraceDiff:
     def summary(self) -> str:
         differing = sum(each.status == "different" for each in self.models)
         outcome = ["SAME", "DIFFERENT", "UNKNOWN"][self.exit_code]
-        return f"{outcome}: {counted(len(self.models), 'model')} compared, {differing or 'none'} {'differ' if differing > 1 else 'differs'}."
+        tally = f"{differing or 'none'} {'differ' if differing > 1 else 'differs'}"
+        return f"{outcome}: {counted(len(self.models), 'model')} compared, {tally}."
 
     def to_json(self) -> str:
         def sides(pair: tuple[Any, Any]) -> dict[str, Any]:
