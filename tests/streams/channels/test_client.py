@@ -69,6 +69,8 @@ def test_reading_and_processing_again_counts_nothing_again(channel):
 def test_a_channel_that_is_added_again_gets_its_exceptions_again(world, channel):
     channel.publish([trade(0), trade(1, discount=2.0)])
     channel.process()
+    for consumer in ("ledger", "audit"):
+        world.admin.remove_view(channel.name, consumer)
     world.admin.remove_channel(channel.name)
     world.admin.add_channel(channel.name, "Settlements@1", channel.url, "json")
     world.admin.grant(channel.name, "quality", "processor")
