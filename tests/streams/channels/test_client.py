@@ -70,7 +70,7 @@ def test_a_channel_that_is_added_again_gets_its_exceptions_again(world, channel)
     channel.publish([trade(0), trade(1, discount=2.0)])
     channel.process()
     for consumer in ("ledger", "audit"):
-        world.admin.remove_view(channel.name, consumer)
+        world.admin.withdraw(channel.name, consumer, "consumer")
     world.admin.remove_channel(channel.name)
     world.admin.add_channel(channel.name, "Settlements@1", channel.url, "json")
     world.admin.grant(channel.name, "quality", "processor")
