@@ -116,10 +116,13 @@ class Chain:
         if effect.rows is Rows.DEFINED:
             link.origins = self._origins(link)
         written = {write.name: self._written(link, write) for write in effect.writes}
-        columns = {
-            name: written.get(name) or view.columns[effect.renamed.get(name, name)].through(link.row_origins)
-            for name in effect.schema.names
-        }
+        columns = {**view.columns, **written}
+        if link.origins or effect.renamed or list(columns) != effect.schema.names:
+            columns = {
+                name: written.get(name)
+                or view.columns[effect.renamed.get(name, name)].through(link.row_origins)
+                for name in effect.schema.names
+            }
         paired = view.paired.through(link.row_origins) if view.paired else link.row_origins
         link.result = View(
             view.name, effect.schema, (link.origins or view).rows, columns, is_ordered, paired=paired

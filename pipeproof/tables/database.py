@@ -70,7 +70,7 @@ class Database:
             config={**OFFLINE, "temp_directory": str(self.scratch_path("spill"))}
         )
         self.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-        for setting in (WITHOUT_SLOW_OPTIMIZER, _REUSING_MEMORY):
+        for setting in (WITHOUT_SLOW_OPTIMIZER, _REUSING_MEMORY, "SET parquet_metadata_cache = true"):
             with suppress(duckdb.Error):  # another release may not have it
                 self.execute(setting)
         if memory_limit is not None:

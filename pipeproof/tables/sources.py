@@ -149,9 +149,11 @@ def find_tables(run_folder: Path, names: Iterable[str]) -> tuple[dict[str, Path]
     wanted = set(names)
     found: dict[str, Path] = {}
     strays = []
+    is_traced = (run_folder / "trace" / "script.py").is_file()
+    own = ("run.json", "trace", "pipeline.yaml") if is_traced else ("run.json",)
     for entry in entries:
         name = _TABLE_SUFFIX.sub("", entry.name, count=1)
-        if entry.name == "run.json" or entry.name.startswith((".", "~$")):
+        if entry.name in own or entry.name.startswith((".", "~$")):
             continue
         if name not in wanted or (name == entry.name and not entry.is_dir()):
             strays.append(entry)

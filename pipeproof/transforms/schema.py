@@ -107,7 +107,10 @@ class Schema:
 
     def with_fields(self, *fields: Field) -> Schema:
         """Each takes the place of the field with its name, or else comes last."""
-        return replace(self, fields=tuple((self.by_name | {field.name: field for field in fields}).values()))
+        by_name = self.by_name | {field.name: field for field in fields}
+        changed = replace(self, fields=tuple(by_name.values()))
+        vars(changed)["by_name"] = by_name  # a job on each of many fields would build it anew for each
+        return changed
 
     def without(self, names: Iterable[str]) -> Schema:
         gone = set(names)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 from pipeproof.execution.chain import Chain, Link
 from pipeproof.execution.objects import tolerance_of
@@ -26,6 +27,12 @@ class Aligned:
 
 def as_column(pairing: Cells | None) -> ColumnView | None:
     return ColumnView.of(pairing) if pairing else None
+
+
+@lru_cache(maxsize=16_384)
+def _never_saved(name: str) -> ColumnView:
+    """A job that writes each of many fields would otherwise make as many of these for each."""
+    return ColumnView(unavailable(f"these values of {name!r} were never saved"))
 
 
 class Alignment:
@@ -54,12 +61,14 @@ class Alignment:
             found.append(names)
             effect = link.application.effect
             written = {write.name for write in effect.writes}
-            names = {
-                effect.renamed.get(name, name): last for name, last in names.items() if name not in written
-            }
+            names = names.copy()
+            for name in written:
+                names.pop(name, None)
+            if effect.renamed:
+                names = {effect.renamed.get(name, name): last for name, last in names.items()}
         return found[::-1]
 
-    @property
+    @cached_property
     def sorter(self) -> Link | None:
         """The link that decides the order of the step's table, if one sorts it."""
         for link in reversed(self.links):
@@ -146,16 +155,15 @@ class Alignment:
         return replace(saved, paired=self.expected.paired.through(paired) if self.expected.paired else paired)
 
     def _output(self, link: Link, survivors: dict[str, str], saved: View, paired: ColumnView | None) -> View:
-        fields = [field for field in saved.schema if field.name not in self.expected.schema]
+        theirs, expected = saved.schema.by_name, self.expected.schema.by_name
+        fields = [field for name, field in theirs.items() if name not in expected]
         columns = {field.name: saved.columns[field.name] for field in fields}
         for field in link.result.schema:
-            if field.name not in survivors:
-                columns[field.name] = ColumnView(
-                    unavailable(f"these values of {field.name!r} were never saved")
-                )
-            elif survivors[field.name] in saved.schema:
-                columns[field.name] = saved.columns[survivors[field.name]]
-                last = saved.schema[survivors[field.name]]
+            survivor = survivors.get(field.name)
+            if survivor is None:
+                columns[field.name] = _never_saved(field.name)
+            elif last := theirs.get(survivor):
+                columns[field.name] = saved.columns[survivor]
                 if field.is_blank or field.type != last.type:  # a later link may have widened it
                     field = replace(last, name=field.name)
             else:

@@ -10,6 +10,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 from pipeproof.ocl.sql.forms import Forms
 from pipeproof.ocl.sql.logic import NULL, TRUE
@@ -63,6 +64,9 @@ class Writer:
     names: dict[Relation, str] = field(default_factory=dict)
     _numbers: Iterable[int] = field(default_factory=lambda: itertools.count(1))
 
+    most_summaries: ClassVar[int] = 1_000_000
+    """In one query."""
+
     def new_name(self) -> str:
         return f"t{next(iter(self._numbers))}"
 
@@ -94,8 +98,8 @@ class Writer:
         return False
 
     def beside(self, table: Relation, columns: Iterable[str], lookups: Mapping[str, Lookup]) -> str:
-        """The table with these of its columns, and with those of others that are aligned with it."""
-        raise NotImplementedError
+        """The table, with at least these of its columns, and with the lookups that are aligned with it."""
+        return self.relation(table)
 
     def relation(self, table: Relation) -> str:
         if isinstance(table, Stored):
@@ -187,7 +191,7 @@ class _Scan:
         for term in terms:
             self._count(term, 1)
         aligned = {writer.new_name(): t for t in self._uses if isinstance(t, Lookup) and writer.aligns(t)}
-        rows = writer.beside(table, self._columns, aligned) if aligned else writer.relation(table)
+        rows = writer.beside(table, self._columns, aligned)
         for name, term in aligned.items():
             self._names[term], self._levels[term], self._columns[name] = name, 0, None
         for term in terms:

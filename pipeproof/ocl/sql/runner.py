@@ -101,7 +101,9 @@ class Runner:
                     by_table[node.table].append(node)
                 else:
                     self._writer.names[node] = self._connection.store(self._writer.definition(node))
-            for group in by_table.values():
+            most = self._writer.most_summaries
+            batches = (some[at : at + most] for some in by_table.values() for at in range(0, len(some), most))
+            for group in batches:
                 sql = self._writer.aggregate({f"s{place}": summary for place, summary in enumerate(group)})
                 self._writer.values.update(zip(group, self._connection.fetch(sql)[0], strict=True))
 

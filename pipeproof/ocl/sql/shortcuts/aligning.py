@@ -52,20 +52,24 @@ def side_by_side(columns: Mapping[str, tuple[InOrder, str]]) -> str:
 
     scans = (t.storage.scan(alias) if t.storage else f"{t.name} AS {alias}" for t, alias in aliases.items())
     first, *others = (cell(table, "n") for table in aliases)
-    in_step = " AND ".join(f"{first} = {other}" for other in others) or "TRUE"
+    in_step = " AND ".join(f"{first} = {other}" for other in others)
+    guard = in_step and f" WHERE CASE WHEN {in_step} THEN TRUE ELSE error('rows are out of step') END"
     return (
         f"SELECT {', '.join(f'{cell(*column)} AS {name}' for name, column in columns.items())}"
-        f" FROM {' POSITIONAL JOIN '.join(scans)}"
-        f" WHERE CASE WHEN {in_step} THEN TRUE ELSE error('rows are out of step') END"
+        f" FROM {' POSITIONAL JOIN '.join(scans)}{guard}"
     )
 
 
 class AligningWriter(Writer):
+    most_summaries = 100  # DuckDB's time and memory grow with the square of the filtered aggregates
+
     def aligns(self, term: Term) -> bool:
         return isinstance(term, Lookup) and is_streamed(term)
 
     def beside(self, table: Relation, columns: Iterable[str], lookups: Mapping[str, Lookup]) -> str:
-        assert isinstance(table, InOrder)
+        """A view is passed by even with no lookups, as DuckDB would bind all its columns for each query."""
+        if not (isinstance(table, InOrder) and (lookups or table.storage)):
+            return self.relation(table)
         listed = {name: (table, name) for name in columns}
         for name, lookup in lookups.items():
             assert isinstance(lookup.table, InOrder) and isinstance(lookup.value, Cell)
