@@ -22,6 +22,7 @@ ROOTS = {
     "orders": "Order",
     "awkward": "Record",
     "probe": "Probe",
+    "zoned": "Probe",
 }
 
 

@@ -20,12 +20,20 @@ from tests.streams.libraries.languages import Read, Refused
 
 pytestmark = pytest.mark.slow
 WRITABLE = ["settlement", "orders", "awkward", "probe"]
+ZONES = ("m.inZone('Europe/Madrid')", "s.inZone('America/St_Johns')")
 LANGUAGES = [languages.Python, languages.Java, languages.TypeScript]
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    return cache(lambda language: language(kit.models(), tmp_path_factory.mktemp("library")))
+    @cache
+    def build(language):
+        zoned = (
+            {} if language is languages.TypeScript else {"zoned": replace(kit.probe(ZONES)[0], name="Zoned")}
+        )
+        return language(kit.models() | zoned, tmp_path_factory.mktemp("library"))
+
+    return build
 
 
 @pytest.fixture(params=LANGUAGES)
@@ -114,6 +122,19 @@ def test_each_reads_the_bytes_of_the_others(built):
             ]
     for reader in map(built, LANGUAGES):
         check(reader.ask(questions), some_avro() * 6)
+
+
+@pytest.mark.parametrize("language", [languages.Python, languages.Java], indirect=True)
+def test_time_zones_where_a_target_has_them(language):
+    records = kit.probe_records(100, ZONES)
+    answers = language.ask(
+        [("zoned", "json", Codec(kit.probe(ZONES)[0]).encode(each), "") for each in records]
+    )
+    assert not [each for answer in answers for each in answer.violations if "::" in each[0]]
+    wrong = json.dumps({"m": "2024-07-01T12:00:00Z", "expected": ["2024-07-01T13:00:00", "undefined"]})
+    assert [each[0] for each in language.ask([("zoned", "json", wrong.encode(), "")])[0].violations] == [
+        "Probe::v1"
+    ]
 
 
 def rewritten_by(command, **options):

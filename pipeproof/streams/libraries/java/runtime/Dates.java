@@ -15,7 +15,8 @@ import java.util.regex.Pattern;
 
 /** OCL's operations on dates and times, which are ISO text. On other text they are undefined. */
 public final class Dates {
-    private static final Pattern TIME = Pattern.compile("(?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\\.[0-9]{1,6})?)?");
+    private static final Pattern TIME =
+            Pattern.compile("(?:[01][0-9]|2[0-3]):[0-5][0-9](?::[0-5][0-9](?:\\.[0-9]{1,6})?)?");
     private static final Pattern MOMENT = Pattern.compile("([0-9]{4}-[0-9]{2}-[0-9]{2})(?:[T ](" + TIME + "))?");
 
     private Dates() {}
@@ -128,7 +129,8 @@ public final class Dates {
         LocalDateTime end = momentIn(last);
         return start == null || end == null
                 ? null
-                : Numbers.divide(BigInteger.valueOf(ChronoUnit.MICROS.between(start, end)), BigInteger.valueOf(1_000_000));
+                : Numbers.divide(BigInteger.valueOf(ChronoUnit.MICROS.between(start, end)),
+                        BigInteger.valueOf(1_000_000));
     }
 
     public static String inZone(String text, String zone) {

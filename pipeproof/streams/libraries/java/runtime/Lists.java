@@ -58,7 +58,9 @@ public final class Lists {
     }
 
     public static boolean sameItems(Object left, Object right) {
-        return left == null || right == null ? left == right : counts(Logic.cast(left)).equals(counts(Logic.cast(right)));
+        return left == null || right == null
+                ? left == right
+                : counts(Logic.cast(left)).equals(counts(Logic.cast(right)));
     }
 
     public static BigInteger size(List<Object> items) {

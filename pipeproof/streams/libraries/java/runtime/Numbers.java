@@ -20,7 +20,9 @@ public final class Numbers {
     }
 
     public static Number add(Number left, Number right) {
-        return left instanceof BigInteger a && right instanceof BigInteger b ? a.add(b) : (Number) (real(left) + real(right));
+        return left instanceof BigInteger a && right instanceof BigInteger b
+                ? a.add(b)
+                : (Number) (real(left) + real(right));
     }
 
     public static Number subtract(Number left, Number right) {
@@ -52,7 +54,8 @@ public final class Numbers {
             return real(left) / real(right);
         }
         int shift = 64 - a.bitLength() + b.bitLength();
-        BigInteger[] parts = a.abs().shiftLeft(Math.max(shift, 0)).divideAndRemainder(b.abs().shiftLeft(Math.max(-shift, 0)));
+        BigInteger[] parts =
+                a.abs().shiftLeft(Math.max(shift, 0)).divideAndRemainder(b.abs().shiftLeft(Math.max(-shift, 0)));
         double quotient = Math.scalb((parts[1].signum() == 0 ? parts[0] : parts[0].setBit(0)).doubleValue(), -shift);
         if (Double.isInfinite(quotient)) {
             throw new ArithmeticException("too large for a double");

@@ -109,7 +109,8 @@ public final class Texts {
         try {
             return search.get();
         } catch (StackOverflowError error) {
-            return CompletableFuture.supplyAsync(search, work -> new Thread(null, work, "match", 1L << 30).start()).join();
+            return CompletableFuture.supplyAsync(search, work -> new Thread(null, work, "match", 1L << 30).start())
+                    .join();
         }
     }
 

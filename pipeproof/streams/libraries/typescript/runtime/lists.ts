@@ -50,7 +50,8 @@ export const notEmpty = (items: Items) => items.length > 0;
 export const includes = (items: Items, value: Value) => items.some((each) => equal(each, value));
 export const excludes = (items: Items, value: Value) => !includes(items, value);
 export const count = (items: Items, value: Value) => size(items.filter((each) => equal(each, value)));
-export const indexOf = (items: Items, value: Value) => BigInt(items.findIndex((each) => equal(each, value)) + 1) || null;
+export const indexOf = (items: Items, value: Value) =>
+  BigInt(items.findIndex((each) => equal(each, value)) + 1) || null;
 export const includesAll = (items: Items, others: Items) => isEmpty(withoutAll(others, items));
 export const excludesAll = (items: Items, others: Items) => isEmpty(intersection(items, others));
 export const concat = (items: Items, others: Items) => [...items, ...others];
@@ -58,7 +59,8 @@ export const append = (items: Items, value: Value) => [...items, value];
 export const prepend = (items: Items, value: Value) => [value, ...items];
 export const prependNew = (items: Items, value: Value) => (includes(items, value) ? items : prepend(items, value));
 export const without = (items: Items, value: Value) => withoutAll(items, [value]);
-export const symmetricDifference = (left: Items, right: Items) => concat(withoutAll(left, right), withoutAll(right, left));
+export const symmetricDifference = (left: Items, right: Items) =>
+  concat(withoutAll(left, right), withoutAll(right, left));
 export const product = (items: Items, others: Items) => items.flatMap((one) => others.map((other) => [one, other]));
 export const flatten = (items: Items) => items.flat();
 export const at = (items: Items, place: bigint) => items[Number(place) - 1] ?? null;
@@ -74,7 +76,8 @@ export const select = (items: Items, body: Body) => items.filter(body);
 export const reject = (items: Items, body: Body) => items.filter((each) => !body(each));
 export const collect = (items: Items, body: Body) => items.map(body);
 export const isUnique = (items: Items, body: Body) => distinct(items.map(body)).length === items.length;
-export const sortedBy = (items: Items, body: Body) => [...items].sort((left, right) => compare(body(left), body(right)));
+export const sortedBy = (items: Items, body: Body) =>
+  [...items].sort((left, right) => compare(body(left), body(right)));
 
 export function iterate(items: Items, body: (item: Value) => Body, first: Value): Value {
   return items.reduce((total, each) => body(each)(total), first);
@@ -91,7 +94,7 @@ export function ascending(items: Items): Items {
 /** The body gives a list. */
 export function closure(items: Items, body: Body): Items {
   const reached = new Map<string, Value>();
-  for (const pending = reverse(items); pending.length; ) {
+  for (const pending = reverse(items); pending.length;) {
     const each = pending.pop();
     if (reached.has(key(each))) continue;
     if (reached.set(key(each), each).size > MOST_ITEMS) throw new TooLarge();

@@ -96,7 +96,10 @@ export class Model {
       if (!many) {
         found.set(name, value === null ? null : this.value(value, declared, at));
       } else if (value === null || Array.isArray(value)) {
-        found.set(name, Array.from(value ?? [], (each, index) => this.value(each, declared, `${at}[${index}]`)));
+        found.set(
+          name,
+          Array.from(value ?? [], (each, index) => this.value(each, declared, `${at}[${index}]`)),
+        );
       } else {
         throw new RecordError("expected a list", at);
       }
@@ -111,7 +114,8 @@ export class Model {
       if (literals.includes(value as string)) return value;
       throw new RecordError(`expected a literal of ${type}`, path);
     }
-    if (!variants) return this.isObject(type) ? this.object(value, type, new Map(), path) : plainValue(value, type, path);
+    if (!variants)
+      return this.isObject(type) ? this.object(value, type, new Map(), path) : plainValue(value, type, path);
     const name = (this.member(value, "$type", "$type", path) ?? type) as string;
     if (!variants.includes(name)) throw new RecordError(`expected "$type" to be one of ${variants.join(", ")}`, path);
     return this.object(value, name, new Map([["$type", name]]), path);
@@ -121,7 +125,9 @@ export class Model {
     if (Array.isArray(value)) return value.map((each) => this.typed(each, type));
     if (!(value instanceof Map)) return value;
     const name = value.get("$type") ?? type;
-    const entries = this.shape.classes.get(name)!.map((each) => [each.field, this.typed(value.get(each.name), each.type)]);
+    const entries = this.shape.classes
+      .get(name)!
+      .map((each) => [each.field, this.typed(value.get(each.name), each.type)]);
     return new (this.types.get(name)!)(Object.fromEntries(entries));
   }
 

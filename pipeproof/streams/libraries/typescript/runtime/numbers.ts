@@ -50,7 +50,8 @@ export function compare(left: Value, right: Value): number {
 }
 
 export const less = (left: Value, right: Value) => (typeof left === "string" ? compare(left, right) < 0 : left < right);
-export const atMost = (left: Value, right: Value) => (typeof left === "string" ? compare(left, right) <= 0 : left <= right);
+export const atMost = (left: Value, right: Value) =>
+  typeof left === "string" ? compare(left, right) <= 0 : left <= right;
 export const more = (left: Value, right: Value) => less(right, left);
 export const atLeast = (left: Value, right: Value) => atMost(right, left);
 
@@ -67,7 +68,8 @@ export const lesser = (left: Value, right: Value) => least([left, right]);
 export const greater = (left: Value, right: Value) => greatest([left, right]);
 
 function whole(round: (number: number) => number) {
-  return (number: Numeric) => (typeof number === "bigint" ? number : Number.isFinite(number) ? BigInt(round(number)) : null);
+  return (number: Numeric) =>
+    typeof number === "bigint" ? number : Number.isFinite(number) ? BigInt(round(number)) : null;
 }
 
 export const floor = whole(Math.floor);

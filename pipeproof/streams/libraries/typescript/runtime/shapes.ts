@@ -26,5 +26,10 @@ export interface Shape {
 export function readShape(text: string): Shape {
   const read = JSON.parse(text);
   const table = <T>(key: string) => new Map(Object.entries<T>(read[key]));
-  return { root: read.root, classes: table("classes"), variants: table("variants"), enumerations: table("enumerations") };
+  return {
+    root: read.root,
+    classes: table("classes"),
+    variants: table("variants"),
+    enumerations: table("enumerations"),
+  };
 }

@@ -10,7 +10,8 @@ export const characters = (text: string) => Array.from(text);
 export const length = (text: string) => BigInt(characters(text).length);
 export const concat = (left: string, right: string) => left + right;
 export const character = (text: string, place: bigint) => at(characters(text), place);
-export const substring = (text: string, first: bigint, last: bigint) => part(characters(text), first, last)?.join("") ?? "";
+export const substring = (text: string, first: bigint, last: bigint) =>
+  part(characters(text), first, last)?.join("") ?? "";
 
 const place = (text: string, index: number) => (index < 0 ? 0n : length(text.slice(0, index)) + 1n);
 
