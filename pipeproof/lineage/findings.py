@@ -55,6 +55,12 @@ def unknown_learners(graph: Graph) -> list[Operation]:
     return list({each.line: each for each in unknown if each.call.rpartition(".")[2] in _LEARNING}.values())
 
 
+def _side_of(split: Operation, frame: int) -> int:
+    """A split gives all the parts of its first table, then those of the next."""
+    tables = len(split.inputs.get("arrays", [frame]))
+    return split.outputs.index(frame) % max(len(split.outputs) // tables, 1)
+
+
 def _is_named(column: str) -> bool:
     return bool(column.strip("?*0123456789"))
 
@@ -128,14 +134,18 @@ class Linter:
             message = f"The label comes from {', '.join(names)}, which {verb} the features"
             message += f", through {', '.join(through[:5])}." if through else "."
             if is_lagged := self._is_lagged(model, shared):
-                message += " It is shifted between rows, which is fine if the features hold only the past."
+                message += " It may come from other rows, which is fine if they lie in the past."
             elif sure and sure != whole:
                 message += " The label also depends on columns that the features lack."
             is_certain = sure == whole and not is_lagged
             yield self._finding("target-leakage", model, model, is_certain, message, names)
 
     def _is_lagged(self, model: Fit, origins: Iterable[object]) -> bool:
-        """Unless the label itself is among the features."""
+        """Whether a row's features may have the column's values of other rows only."""
+        if model.feature_frame is not None and model.label_frame is not None:
+            rows = self._compare(model.feature_frame, model.label_frame)
+            if not (rows and rows.all_of_first and rows.all_of_second):
+                return True
         if any(label in model.features and _is_named(label.name) for label in model.labels):
             return False
         frames = [frame for frame in (model.feature_frame, model.label_frame) if frame is not None]
@@ -165,18 +175,21 @@ class Linter:
         operations = {
             side: self._graph.operations[self._graph.frames[side].operation] for side in self._sides(frame)
         }
-        return {(each.id, each.outputs.index(side) % 2) for side, each in operations.items()}
+        return {(each.id, _side_of(each, side)) for side, each in operations.items()}
 
     def _tests(self, model: Fit) -> list[_Test]:
         tests = [
             _Test(use.frame, use.line, use.method in ("score", "eval_set") or use.operation in self._scored)
             for use in model.uses
         ]
+        parts = set() if model.feature_frame is None else self._parts(model.feature_frame)
         for side in sorted(self._sides(model.feature_frame)) if model.feature_frame is not None else ():
             split = self._graph.operations[self._graph.frames[side].operation]
             other = split.outputs.index(side) ^ 1
-            is_rejoined = (split.id, other % 2) in self._parts(model.feature_frame or 0)
-            if other < len(split.outputs) and not is_rejoined:
+            is_rejoined = (
+                other >= len(split.outputs) or (split.id, _side_of(split, split.outputs[other])) in parts
+            )
+            if not is_rejoined:
                 tests.append(_Test(split.outputs[other], split.line, is_scored=False, is_used=False))
         return tests
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any, cast
 
 from pipeproof.lineage.knowledge.entries import Entry
 
@@ -85,7 +86,12 @@ def _read(paths: Iterable[Path]) -> tuple[Entry, ...]:
 
 @cache
 def _built_in() -> tuple[Entry, ...]:
-    return _read(sorted(Path(__file__).parent.glob("*.yaml")))
+    from pipeproof.ocl.parsetables import remembered
+
+    folder = Path(__file__).parent
+    files = sorted(folder.glob("*.yaml"))
+    identity = repr([path.read_bytes() for path in (*files, folder / "entries.py", folder / "reading.py")])
+    return cast("tuple[Entry, ...]", remembered(identity, cast(Any, lambda: _read(files))))
 
 
 def load_knowledge(extra: Iterable[Path] = ()) -> Knowledge:

@@ -118,6 +118,8 @@ class Entry:
     roles: Mapping[str, str] = field(default_factory=dict)
     attribute: bool = False
     mutates: bool = False
+    live: bool = False
+    """Whether only a trace can follow it. To a reading of the text it is unknown."""
     lags: bool = False
     """Whether it moves values between rows, as a forecast does with its target's past."""
     learns: bool = True

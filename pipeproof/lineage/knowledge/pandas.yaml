@@ -68,12 +68,14 @@ calls:
   # Values
   - of: pandas.DataFrame pandas.Series
     names: >
-      abs round replace applymap map transform tz_localize tz_convert
+      abs round tz_localize tz_convert
       to_period to_timestamp __neg__ __pos__ __invert__ __abs__
     columns: each
     rows: same
   - {of: pandas.DataFrame pandas.Series, names: astype, params: dtype, columns: each, rows: same}
   - {of: pandas.DataFrame pandas.Series, names: isna isnull notna notnull isin between, columns: each, rows: same, yields: bool}
+  - {of: pandas.DataFrame pandas.Series, names: applymap map transform, params: func, columns: each, rows: same}
+  - {of: pandas.DataFrame pandas.Series, names: replace, params: to_replace value, data: self to_replace value, columns: each, rows: same}
   - {of: pandas.Series, names: apply, params: func, columns: each, rows: same}
   - {of: pandas.Series, names: map, params: arg, data: self arg, columns: each, rows: same}
   - {of: pandas.Series, names: factorize argsort, columns: each, rows: same, returns: array}

@@ -22,7 +22,7 @@ from pipeproof.metamodel.outline import (
 FORMAT = 1
 _KEYS = (
     *("of", "names", "columns", "rows", "does", "kind", "returns", "yields"),
-    *("params", "data", "roles", "attribute", "mutates", "lags", "learns"),
+    *("params", "data", "roles", "attribute", "mutates", "live", "lags", "learns"),
 )
 
 
@@ -76,6 +76,7 @@ def _entries(group: Entries) -> Iterator[Entry]:
                 roles={role: as_text(parameter) for role, parameter in roles.entries.items()},
                 attribute=flag("attribute"),
                 mutates=flag("mutates"),
+                live=flag("live"),
                 lags=flag("lags"),
                 learns=flag("learns", True),
             )

@@ -14,8 +14,8 @@ calls:
     columns: each
     rows: same
   - {of: pandas.DataFrame, names: from_dict from_records, params: data orient, data: data, columns: construct, rows: same, returns: frame}
-  - {of: pandas.DataFrame pandas.Series, names: align, params: other join axis, data: self other, columns: select, rows: key}
-  - {of: pandas.GroupBy, names: apply, params: func, columns: apply, rows: group}
+  - {of: pandas.DataFrame pandas.Series, names: align, params: other join axis, data: self other, columns: select, rows: key, live: true}
+  - {of: pandas.GroupBy, names: apply, params: func, columns: apply, rows: group, live: true}
   - {of: pandas.GroupBy, names: get_group, columns: keep, rows: filter, returns: frame}
   - {of: pandas.GroupBy, names: rolling expanding ewm, columns: keep, rows: same, returns: window}
   - {of: pandas.DataFrame pandas.Series, names: resample, params: rule, columns: group, rows: same, returns: groups}

@@ -9,6 +9,7 @@ from pipeproof.lineage.graph import Frame, Graph, Origin
 from pipeproof.lineage.reporting.report import Model, Report, inputs_of
 from pipeproof.verification.text_report import counted
 
+_STATUSES = ("failed", "warning", "passed")
 _MOST_BOXES, _MOST_COLUMNS = 150, 60
 _WIDTH, _HEIGHT, _GAP_X, _GAP_Y, _MARGIN = 168, 44, 18, 30, 16
 _LINE, _LEFT, _MIDDLE, _RIGHT, _SLOT = 24, 16, 400, 784, 220
@@ -47,6 +48,10 @@ def status_of(report: Report, model: Model) -> str:
     return "failed" if any(verdicts) else "warning" if verdicts else "passed"
 
 
+def name_of(models: list[Model]) -> str:
+    return models[0].name if len(models) == 1 else counted(len(models), "model")
+
+
 def frames_of(model: Model) -> list[int]:
     fit = model.fits[0]
     return [frame for frame in (fit.feature_frame, fit.label_frame) if frame is not None]
@@ -79,11 +84,15 @@ def draw_tables(report: Report) -> Drawing:
             parents.append(above)
             above = {len(boxes) - 1}
         shown_as[frame.id] = above
-    for number, model in enumerate(report.models, 1):
-        boxes.append(
-            Box(model.name, f"line {model.line}", status_of(report, model), anchor=f"model-{number}")
-        )
-        parents.append({box for frame in frames_of(model) for box in shown_as[frame]})
+    groups: dict[frozenset[int], list[Model]] = {}
+    for model in report.models:
+        groups.setdefault(frozenset(box for f in frames_of(model) for box in shown_as[f]), []).append(model)
+    for tables, models in groups.items():
+        status = min((status_of(report, model) for model in models), key=_STATUSES.index)
+        detail = f"line {', '.join(dict.fromkeys(str(model.line) for model in models))}"
+        anchor = f"model-{report.models.index(models[0]) + 1}"
+        boxes.append(Box(name_of(models), detail, status, anchor=anchor))
+        parents.append(set(tables))
     return _layered(boxes[:_MOST_BOXES], parents, max(len(boxes) - _MOST_BOXES, 0))
 
 
@@ -140,8 +149,9 @@ def _layered(boxes: list[Box], parents: list[set[int]], omitted: int) -> Drawing
     return drawing
 
 
-def draw_columns(report: Report, model: Model) -> Drawing:
-    """Source columns on the left, what the learner sees in the middle, and the model on the right."""
+def draw_columns(report: Report, models: list[Model]) -> Drawing:
+    """Source columns on the left, what the learners all see in the middle, and they on the right."""
+    model = models[0]
     fit, reaching = model.fits[0], model.reaching
     used = reaching.origins | reaching.possible
     sources = {origin.source for origin in used}
@@ -176,7 +186,7 @@ def draw_columns(report: Report, model: Model) -> Drawing:
         )
         left[origin] = add(origin.column, detail, style, _LEFT, place)
     inputs = [*(("feature", c) for c in features[:_MOST_COLUMNS]), *(("label", c) for c in labels)]
-    learner = add(model.name, "", status_of(report, model), _RIGHT, max(len(inputs) - 1, 0) // 2)
+    learner = add(name_of(models), "", status_of(report, model), _RIGHT, max(len(inputs) - 1, 0) // 2)
     for place, (role, (name, lineage)) in enumerate(inputs):
         shown = name if name != "?" else ", ".join(report.names(lineage.origins)) or "unknown"
         box = add(shown, role, "label" if role == "label" else "table", _MIDDLE, place)

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 FORMAT = 1
 
 
-@dataclass
+@dataclass(eq=False)
 class Model:
     """The fits on one line that see the same source columns, as those of a loop do."""
 

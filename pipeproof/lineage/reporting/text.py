@@ -34,11 +34,19 @@ def render_text(report: Report, paint: Callable[[str, str], str] = lambda text, 
     ]
     if report.answers:
         blocks.append([printable(sentence_of(answer)) for answer in report.answers])
-    for finding in report.findings:
+    for finding, places in alike(report):
         word = paint("FAILED", "red") if finding.certain else paint("POSSIBLE", "yellow")
-        heading = printable(f"{finding.rule}, {place_of(finding)}")
+        heading = printable(f"{finding.rule}, {places}")
         blocks.append([f"{word} {heading}", f"  {printable(finding.message)}", f"  {ADVICE[finding.rule]}"])
     return "\n\n".join("\n".join(block) for block in [*blocks, [summary(report)]]) + "\n"
+
+
+def alike(report: Report) -> list[tuple[Finding, str]]:
+    """Findings that differ only in their place are shown once, with all their places."""
+    groups: dict[object, list[Finding]] = {}
+    for finding in report.findings:
+        groups.setdefault((finding.rule, finding.certain, finding.message), []).append(finding)
+    return [(some[0], listing([place_of(each) for each in some])) for some in groups.values()]
 
 
 def summary(report: Report) -> str:

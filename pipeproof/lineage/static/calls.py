@@ -21,6 +21,7 @@ from pipeproof.lineage.static.values import (
     Labels,
     Member,
     Object,
+    Parser,
     PerColumn,
     Unknown,
     Value,
@@ -190,9 +191,14 @@ def call_member(recorder: Recorder, member: Member, args: list[Value], kwargs: A
     owner, name = member.receiver, member.name
     if member.entry:
         return library.apply(recorder, member.entry, args, kwargs, owner)
+    if isinstance(owner, Parser):
+        return owner.call(name, args, kwargs)
     if isinstance(owner, Object):
         if isinstance(method := owner.find(name), Function):
             return recorder.call(method, [owner, *args], kwargs)
+        if name == "set_label" and "labels" in owner.attributes and args:
+            owner.attributes["labels"] = args[0]
+            return owner
         if name == "fit_transform" and owner.find("transform"):
             recorder.call(Member(owner, "fit"), args, kwargs)
             return recorder.call(Member(owner, "transform"), args[:1], {})
@@ -243,6 +249,8 @@ def call_imported(recorder: Recorder, name: str, args: list[Value], kwargs: Argu
     ):
         verdict = picking.is_of_type(args[0].table.fields[0].dtype, ["number", "bool"])
         return Unknown() if verdict is None else verdict
+    if name == "argparse.ArgumentParser":
+        return Parser({})
     if module == "math":
         return recorder.derived(name, args)
     if name in ("tqdm.tqdm", "tqdm.auto.tqdm", "tqdm.notebook.tqdm") and args:

@@ -84,12 +84,24 @@ def combined(tables: list[Table]) -> Table:
     return replace(main, fields=tuple(fields), rows=next((t.rows for t in tables if t.kind != "value"), ()))
 
 
+def _with_what_it_reads(call: Call, function: Function) -> Table:
+    """A function of one value may look it up in other data."""
+    own = call.table.lineage
+    cell = Data(replace(call.table, kind="series", index=()))
+    read = Lineage.union(data.table.lineage for data in data_in(call.recorder.call(function, [cell], {})))
+    possible = read.possible - own.origins - own.possible
+    more = Lineage(read.origins - own.origins, possible, read.unknown if possible else frozenset())
+    return call.table.having(field.fed(more) for field in call.table.fields)
+
+
 @effect("each")
 def _each(call: Call) -> Table:
     table, values = call.table, call.given.get("value")
     if isinstance(values, dict) and table.kind == "frame":
         more = {str(name): [data.table.lineage for data in data_in(v)] for name, v in values.items()}
         return table.having(replace(f.fed(*more.get(f.name, [])), dtype=f.dtype) for f in table.fields)
+    if isinstance(function := call.given.get("func", call.given.get("arg")), Function):
+        table = _with_what_it_reads(call, function)
     keys = [lineage_of(table.index)] if table.kind == "groups" else []
     result = combined([table, *call.others])
     if call.method in ("fillna", "ffill", "bfill", "clip", "round", "abs") and result.names == table.names:
@@ -292,7 +304,7 @@ def _expand(call: Call) -> Table:
 def _apply(call: Call) -> Table | None:
     function, table, recorder = call.given.get("func"), call.table, call.recorder
     if not call.is_across:
-        return table.having(field.fed() for field in table.fields)
+        return _with_what_it_reads(call, function) if isinstance(function, Function) else table.typed(None)
     row = recorder.give(recorder.begin("row", "keep", {"self": Data(table)}), replace(table, kind="row"))
     start = len(recorder.graph.operations)
     result = recorder.call(function, [row, *listed(call.given.get("args", ()))], {})

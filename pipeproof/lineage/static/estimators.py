@@ -28,6 +28,11 @@ from pipeproof.lineage.static.values import (
 
 def act(recorder: Recorder, entry: Entry, given: Arguments) -> Value:
     estimator = given.get("model", given.get("self"))
+    if entry.does not in ("configure", "bundle", "train", "crossValidate") and not isinstance(
+        estimator, Estimator
+    ):
+        # A function that the user has described stands for an estimator of its own.
+        estimator = Estimator(replace(entry, kind="model" if entry.does == "fit" else "transformer"), {})
     if entry.does == "configure":
         if entry.data != ("self",) and isinstance(estimator, Estimator):
             return replace(estimator, state={})
@@ -35,6 +40,8 @@ def act(recorder: Recorder, entry: Entry, given: Arguments) -> Value:
     if entry.does == "bundle":
         return Object({"features": given.get("features"), "labels": given.get("labels")})
     features, labels = given.get("features"), given.get("labels")
+    if entry.attribute:  # what it made of its own training rows
+        features = estimator.state.get("features", Unknown(entry.name, recorder.line))
     if isinstance(features, Object) and "features" in features.attributes:
         features, labels = features.attributes["features"], features.attributes["labels"]
     x, y = recorder.as_data(features), None if labels is None else recorder.as_data(labels)
@@ -50,7 +57,7 @@ def act(recorder: Recorder, entry: Entry, given: Arguments) -> Value:
         if entry.does == "crossValidate":
             operation.estimator = fit.id
             return Unknown()
-        estimator.state["fit"] = fit.id
+        estimator.state.update(fit=fit.id, features=Data(x.table))
     elif isinstance(estimator.state.get("fit"), int):
         recorder.graph.fits[estimator.state["fit"]].uses.append(
             Use(operation.id, operation.line, method, x.table.frame)
@@ -182,6 +189,10 @@ def _through(recorder: Recorder, operation: Operation, step: Value, table: Table
         if isinstance(step.find("fit"), Function):
             recorder.call(Member(step, "fit"), [Data(table), None], {})
         return _called(recorder, operation, Member(step, "transform"), table, {})
+    if isinstance(step, Unknown) and step.line:
+        operation = recorder.graph.operations[
+            recorder.graph.frames[recorder.as_data(step).table.frame].operation
+        ]
     if not isinstance(step, Estimator):
         return _hidden(operation, table)
     kind, word = step.entry.kind, step.entry.columns

@@ -32,7 +32,7 @@ assert combining  # importing it adds its words to EFFECTS
 _CLASSES = {
     "frame": ["pandas.DataFrame"],
     "row": ["pandas.Series"],
-    "series": ["pandas.Series", "numpy.ndarray"],
+    "series": ["pandas.Series", "numpy.ndarray", "pandas.DatetimeIndex", "pandas.Index"],
     "value": ["pandas.Series", "numpy.ndarray"],
     "array": ["numpy.ndarray", "pandas.DataFrame"],  # a transformer may have been told to give frames
     "groups": ["pandas.GroupBy"],
@@ -54,6 +54,8 @@ def apply(
     recorder: Recorder, entry: Entry, args: list[Value], kwargs: Arguments, receiver: Value = None
 ) -> Value:
     given: Arguments = entry.bind(args, kwargs, receiver)
+    if entry.live:
+        return recorder.unknown_call(entry.name, {"self": receiver, "arguments": args, **kwargs})
     if entry.kind:
         return Estimator(entry, given)
     if entry.does and entry.does != "write":
@@ -74,6 +76,8 @@ def apply(
             return made
     if isinstance(main, tuple) and entry.params[:1] == (f"*{entry.data[0]}",):
         return _each_of(recorder, entry, given, main)
+    if entry.rows == "split":
+        return _in_parts(recorder, entry, given, recorder.as_data(main))
     first = main if isinstance(main, Data) else None
     if entry.columns in ("concat", "under", "beside", "each"):
         first = first or next(data_in([given.get(name) for name in entry.data]), None)
@@ -82,7 +86,7 @@ def apply(
     call = Call(recorder, entry, operation, given, data.table)
     table = _result(call)
     if entry.columns == "pop":
-        recorder.change(operation, data, table)
+        recorder.change(operation, data, replace(table, kind=data.table.kind))
         return recorder.give(operation, call.table.having(call.pick(given.get("key")), "series"))
     if entry.mutates or given.get("inplace") is True:
         recorder.change(operation, data, replace(table, kind=data.table.kind))
@@ -160,6 +164,17 @@ def _each_of(recorder: Recorder, entry: Entry, given: Arguments, values: tuple[V
         else:
             results.append(recorder.give(operation, _result(Call(recorder, entry, operation, given, table))))
     return results[0] if len(results) == 1 else results
+
+
+def _in_parts(recorder: Recorder, entry: Entry, given: Arguments, data: Data) -> Value:
+    """One table is cut at a list of places, or into a number of parts."""
+    cuts = given.get(entry.params[1]) if entry.params[1:] else 2
+    count = len(cuts) + 1 if isinstance(cuts, list | tuple) else cuts
+    if given.get("axis", 0) != 0 or not isinstance(count, int) or count > 100:
+        return recorder.unknown_call(entry.name, given)
+    operation, table = recorder.begin(entry.name, entry.columns, given), data.table
+    sides = [(*table.rows, Step("split", operation.id, side)) for side in range(count)]
+    return [recorder.give(operation, replace(table, rows=rows)) for rows in sides]
 
 
 def _names(recorder: Recorder, entry: Entry, owner: Value) -> Value:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
-from pipeproof.lineage.graph import Lineage, Operation
+from pipeproof.lineage.graph import Lineage, Operation, Origin
 from pipeproof.lineage.static import picking
 from pipeproof.lineage.static.recording import Recorder
 from pipeproof.lineage.static.rows import Rows, Step
@@ -80,7 +81,18 @@ def rows_at(rows: Rows, key: Value, operation: Operation) -> Rows:
                 key.stop or (0 if from_end else math.inf),
             )
             return (*rows, Step("slice", from_end, (start, stop)))
-    return (*rows, Step("filter", operation.id))
+    if isinstance(key, Data) and key.table.names == ["index"] and key.table.rows[:1] == rows[:1]:
+        return key.table.rows
+    return (*rows, Step("filter", _identity(key, operation)))
+
+
+def _identity(key: Value, operation: Operation) -> Hashable:
+    """Equal where one key is used twice, as for the features and the labels."""
+    if isinstance(key, slice):
+        return tuple(_identity(end, operation) for end in (key.start, key.stop, key.step))
+    if isinstance(key, Data):
+        return "frame", key.table.frame
+    return key if isinstance(key, Unknown) else repr(key) if is_constant(key) else operation.id
 
 
 def get(recorder: Recorder, operation: Operation, table: Table, effect: str, key: Value) -> Table:
@@ -107,9 +119,7 @@ def put(
     labels = listed(column_key)
     if effect != "position" and all(map(picking.is_label, labels)):
         if not is_whole:
-            for label in labels:
-                if str(label) not in table.names:
-                    recorder.mentions.note_name(str(label), table.names)
+            table = table.having([*table.fields, *_perhaps_there(table, labels)])
         targets = [Field(as_name(label), Lineage()) for label in labels]
     else:
         targets = _columns(recorder, table, effect, column_key)
@@ -129,6 +139,14 @@ def put(
             [*table.fields, Field(UNNAMED, doubted(new.lineage).through_unknown(operation.id))]
         )
     return table
+
+
+def _perhaps_there(table: Table, labels: list[Value]) -> Iterator[Field]:
+    """A column that is written in part may be new, or one of a source's that the script has not named yet."""
+    sources = [source for name in table.names for source in name.sources]
+    for name in map(as_name, labels):
+        if sources and name not in table.names:
+            yield Field(name, Lineage(possible=frozenset(Origin(source, str(name)) for source in sources)))
 
 
 def _written(table: Table, new: Field, is_whole: bool) -> Table:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from pipeproof.lineage.graph import ANY_COLUMN, Lineage
-from pipeproof.lineage.static.rows import Rows
+from pipeproof.lineage.static.rows import Rows, Step
 
 
 class Name(str):
@@ -128,7 +128,7 @@ def aligned(fields: Sequence[Field], other: Table, by_name: bool) -> list[Lineag
 
 def one_of(first: Table, second: Table) -> Table:
     """What is known of a table that may be either."""
-    rows = first.rows if first.rows == second.rows else ()
+    rows = first.rows if first.rows == second.rows else (Step("new", hash((first.rows, second.rows))),)
     if first.is_single and second.is_single:
         return replace(
             first, fields=(Field(first.names[0], either(first.lineage, second.lineage)),), rows=rows

@@ -87,6 +87,20 @@ class Object:
         return next((each for each in found if each is not None), None)
 
 
+class Parser(Object):
+    """`argparse`'s. A path or a name has its default; numbers and switches stay open."""
+
+    def call(self, method: str, args: list[Value], kwargs: Arguments) -> Value:
+        flags = [each for each in args if isinstance(each, str)]
+        if method == "add_argument" and flags:
+            name = str(kwargs.get("dest", max(flags, key=len))).lstrip("-").replace("-", "_")
+            default = kwargs.get("default")
+            is_text = all(isinstance(each, str) for each in listed(default))
+            self.attributes[f"-{name}"] = default if is_text else Unknown()
+        parsed = Object({name[1:]: value for name, value in self.attributes.items()})
+        return {"parse_args": parsed, "parse_known_args": (parsed, Unknown())}.get(method, self)
+
+
 @dataclass(eq=False)
 class Estimator:
     entry: Entry
