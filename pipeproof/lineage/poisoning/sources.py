@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,10 @@ def _labelled(trace: Trace, frame: int, column: str | None) -> Iterator[tuple[An
     earlier = [node, *node.ancestors()]
     sources = [each for each in trace.graph.sources if Node(trace.graph, each.frame) in earlier]
     if column is None:
-        for source in sources:
+        short = [Path(each.name).name for each in sources]
+        for source, name in zip(sources, short, strict=True):
             rows, _ = trace.pairs(frame, source.name)
-            yield rows, np.full(len(rows), source.name, object)
+            yield rows, np.full(len(rows), name if short.count(name) == 1 else source.name, object)
         return
     tables = [each for each in earlier if each.frame.table]
     holders = [each for each in tables if column in each.names]

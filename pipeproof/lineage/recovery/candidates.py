@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from pipeproof.lineage.nodes import Node
 from pipeproof.lineage.snapshots import Snapshot, Snapshots
+from pipeproof.tables.schema import DataType
 from pipeproof.tables.writing import write_table
 from pipeproof.transforms.binding import Application
 from pipeproof.transforms.definition import Rows
-from pipeproof.transforms.schema import Schema
+from pipeproof.transforms.schema import Field, Schema
 
 
 @dataclass(eq=False)
@@ -42,6 +43,11 @@ class Distance(NamedTuple):
     undone: int
     """Those that the step writes, and that are as they were."""
 
+    @property
+    def total(self) -> int:
+        """A script sooner does a step with a side effect than not at all."""
+        return self.excess + 3 * self.undone
+
 
 def allowed_by(applications: Sequence[Application]) -> Change:
     written = frozenset(write.name for each in applications for write in each.effect.writes)
@@ -54,6 +60,12 @@ def change_between(before: Snapshot, after: Snapshot) -> Change:
     if before.rows != after.rows or (len(shared) > 1 and len(changed) == len(shared)):
         return Change(frozenset(after.columns.keys() - shared), True)
     return Change(frozenset(changed) | (after.columns.keys() - shared))
+
+
+def _is_parsed(field: Field, start: Candidate, end: Candidate) -> bool:
+    """The text that the step leaves has become numbers, which is a later step's work."""
+    before, after = (each.snapshot.columns[field.name].type for each in (start, end))
+    return field.type == before == DataType.STRING and after is not None and after.is_numeric
 
 
 class Candidates:
@@ -123,6 +135,7 @@ class Candidates:
             + len((wanted - has) & had)
             + len((touched & had & has & wanted) - allowed.fields)
         )
+        excess += sum(_is_parsed(schema[name], start, end) for name in had & has & wanted)
         undone = len(extra & had) + len(wanted - has - had) + (allowed.moves_rows and not moved)
         undone += 0 if moved and allowed.moves_rows else len((allowed.fields & had & wanted) - touched)
         return Distance(excess + (moved and not allowed.moves_rows), undone)

@@ -130,9 +130,7 @@ class Matcher:
             attempts.append(_Attempt(after, parts, distance, _violations(after)))
             if not attempts[-1].violations:
                 return attempts[-1]
-        return min(
-            attempts, key=lambda each: (sum(each.distance), each.distance, each.violations), default=None
-        )
+        return min(attempts, key=lambda each: (each.distance.total, each.violations), default=None)
 
     def _ranked(self, state: _State, step: Step) -> Iterator[tuple[Distance, tuple[Candidate, ...]]]:
         if step.source not in state.starts:

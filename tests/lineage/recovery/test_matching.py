@@ -100,3 +100,16 @@ def test_the_demo_has_its_two_mistakes_named(cli, demo, tmp_path, monkeypatch):
     report = json.loads(Path("run/trace/report.json").read_text())
     assert sorted({each["line"] for each in report["conditions"] if each["status"] == "failed"}) == faulty
     assert cli("verify", "run/pipeline.yaml", "run").exit_code == 0
+
+
+@pytest.mark.slow
+def test_text_that_is_mapped_and_parsed_at_once_raises_no_alarm(traced):
+    steps = "steps: [{name: mapped, mapping: {field: zone, map: {N: '0'}}}, {name: parsed, parseInt: {field: zone}}]"
+    code = "df['zone'] = df['zone'].replace({'N': '0'}).astype(int)"
+    _, outcome = checked(
+        traced,
+        {"orders.csv": "id,zone\n1,N\n2,07\n"},
+        code,
+        f"pipeproof: 1\ninputs: {{orders: orders.csv}}\n{steps}",
+    )
+    assert (outcome.report.exit_code(), list(outcome.matched)) == (0, ["parsed"])

@@ -47,7 +47,7 @@ x = df[["shop", "qty"]]  # select
 y = df["member"]  # select
 a, b, c, d = model_selection.train_test_split(x, y, test_size=0.3, stratify=y)  # split split
 scaler = preprocessing.StandardScaler()
-scaled = scaler.fit_transform(a)  # normalize rename
+scaled = scaler.fit_transform(a)  # normalize
 tested = pd.DataFrame(scaler.transform(b), columns=b.columns)  # normalize
 linear_model.LogisticRegression().fit(scaled, c)
 """
