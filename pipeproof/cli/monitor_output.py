@@ -60,7 +60,8 @@ class Output:
         if self.path or (report.malformed and self.format != "text"):
             click.echo(report.summary(), err=True)
         if report.is_void:
-            click.echo("error: no event could be read", err=True)
+            hint = 'Each line is one event: {"time": "2026-01-05T10:00:00Z", "row": {...}}'
+            click.echo(f"error: no event could be read\n  {hint}", err=True)
             return UNUSABLE_INPUT
         return int(bool(report.violations or (self.strict and report.malformed)))
 

@@ -101,9 +101,11 @@ def run(subject: Subject, source: Source, output: Output, *, follows: bool, adop
             if store.last_seq() > store.fact("reported", 0):
                 publisher.finish(controller.changes)
             raise
-        if controller.strangers and not (adopts or source.database):
+        if controller.strangers and not adopts:
             count = counted(controller.strangers, "object")
             options.note(f"{count} began in mid-life. If they are older than the events, give --adopt")
+        if source.events and controller.time is None and not store.last_seq():
+            options.note(f"{agent.label} has no events")
         return publisher.finish(controller.changes)
 
 

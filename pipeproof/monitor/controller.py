@@ -8,7 +8,7 @@ from dataclasses import replace
 from pipeproof.monitor.cells import Misfits, RowReader, Values
 from pipeproof.monitor.changes import Batch, Change, Malformed, Snapshot
 from pipeproof.monitor.judge import Judge
-from pipeproof.monitor.process import UNEXPECTED, Process, Rule
+from pipeproof.monitor.process import Process, Rule
 from pipeproof.monitor.replicas import Replicas
 from pipeproof.monitor.store import Store, encode
 from pipeproof.monitor.violations import MALFORMED, Entry, Tracked, Violation, place_keys
@@ -39,7 +39,7 @@ class Controller:
         self.changes = 0
         """How many this controller has judged."""
         self.strangers = 0
-        """How many objects were first seen with a row that no new one has."""
+        """How many objects were first seen in mid-life."""
         self._earlier_changes: int = store.fact("changes", 0)
         self._refit()
 
@@ -125,7 +125,9 @@ class Controller:
     def _existed(self, change: Change, values: Values) -> bool:
         if change.operation is not None:
             return change.operation == "update"
-        return self._adopts and not self._judge.recognises(values, change.time)
+        is_stranger = self._judge.is_in_mid_life(values, change.time)
+        self.strangers += is_stranger
+        return is_stranger and self._adopts
 
     def _renamed(self, change: Change, id: str, values: Values) -> Tracked | None:
         """The object under its new id, if the change gave it one."""
@@ -157,7 +159,6 @@ class Controller:
         self._entries.append((self.time, entry | place_keys(self._place)))
 
     def _found(self, violation: Violation) -> None:
-        self.strangers += violation.name == UNEXPECTED and violation.before is None
         entry = violation.entry(self._process.schema, self._process.id)
         self._entries.append((violation.time, entry | place_keys(self._place)))
 

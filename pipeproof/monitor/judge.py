@@ -27,6 +27,8 @@ class Judge:
         self._deletions = {state: [t for t in some if not t.target] for state, some in leaving.items()}
         self._timed = {state: [t.name for t in some if t.within] for state, some in leaving.items()}
         self._final = {state for state in process.states if process.is_final(state)}
+        # In these states a row can become anything.
+        self._drifting = tuple(dict.fromkeys(t.sources[0] for t in process.transitions if t.is_blind_loop))
         self._invariants = [rule for rule in process.invariants if not rule.every]
         self._limited = [each for each in process.schema if each.values or each.ranges or each.invalid]
         # Spelling the time is costly, and most changes have no rule that asks for it.
@@ -74,16 +76,27 @@ class Judge:
         """An object whose past is unknown. Its row tells its state, and its deadlines count from now."""
         adopted = Tracked(values, misfits, ())
         frame = self._frame(adopted, None, time)
-        adopted.states = self._states_that_fit(frame) or self._process.states
+        fitting = self._states_that_fit(frame) or self._drifting
+        adopted.states = fitting or self._process.states
+        if (
+            self._process.transitions
+            and not fitting
+            and not self._guards_read_misfit(self._moves, None, adopted)
+        ):
+            self.unexpected(
+                "The adopted object is in no state that a transition leads to.", time, None, adopted
+            )
         self._start_timers(None, adopted, None, time)
         self._check_cells(None, adopted, None, time)
         self._check_invariants(self._invariants, frame, None, time, None, adopted)
         return adopted
 
-    def recognises(self, values: Values, time: int) -> bool:
-        """Whether a row that is seen for the first time can be a new object."""
+    def is_in_mid_life(self, values: Values, time: int) -> bool:
+        """Whether a row fits some state, but not a new object."""
         frame = self._frame(Tracked(values, {}, ()), None, time)
-        return not self._process.transitions or self._first_match(self._moves[NEW], frame) is not None
+        if self._first_match(self._moves[NEW], frame):
+            return False
+        return bool(self._states_that_fit(frame) or self._drifting)
 
     def delete(self, before: Tracked, time: int) -> None:
         self.expire(before, time, None)
@@ -173,22 +186,26 @@ class Judge:
     def _recover(self, before: Tracked | None, after: Tracked, frame: Frame, time: int) -> tuple[str, ...]:
         """Reports a change that is no transition. It goes on from the row, to blame one fault once."""
         states = before.states if before else (NEW,)
-        guards = [each.guard for state in states for each in self._moves[state] if each.guard]
-        if not any(_reads_misfit(guard, before, after) for guard in guards):
+        if not self._guards_read_misfit(states, before, after):
             what = f"No transition from {_either(states)}" if before else "No transition for a new object"
             self.unexpected(f"{what} matches the change.", time, before, after)
         fitting = self._states_that_fit(frame)
         kept = tuple(state for state in states if state in fitting)
         return kept or fitting or (states if before else (NEW, *self._process.states))
 
+    def _guards_read_misfit(self, states: Iterable[str], before: Tracked | None, after: Tracked) -> bool:
+        guards = (each.guard for state in states for each in self._moves[state] if each.guard)
+        return any(_reads_misfit(guard, before, after) for guard in guards)
+
     def _states_that_fit(self, frame: Frame) -> tuple[str, ...]:
         """Those that a transition can have led to, as far as the row alone tells."""
-        fitting = []
-        for transition in self._process.transitions:
-            parts = transition.guard.row_parts if transition.guard else ()
-            is_silent_loop = not parts and transition.sources == (transition.target,)
-            if transition.target and not is_silent_loop and all(_value(p, frame) is True for p in parts):
-                fitting.append(transition.target)
+        fitting = (
+            each.target
+            for each in self._process.transitions
+            if each.target
+            and not each.is_blind_loop
+            and all(_value(part, frame) is True for part in each.row_parts)
+        )
         return tuple(dict.fromkeys(fitting))
 
     def _start_timers(

@@ -17,7 +17,7 @@ from pipeproof.monitor.expressions import Compiler, Expression
 from pipeproof.monitor.lookups import LookupTable
 from pipeproof.monitor.references import Reference, read_reference, typed_schema
 from pipeproof.monitor.times import read_duration
-from pipeproof.ocl.reuse import Frame
+from pipeproof.ocl.reuse import Code, Frame
 from pipeproof.tables.dialect import Dialect
 from pipeproof.transforms.schema import Schema
 
@@ -49,6 +49,16 @@ class Transition:
     within: int | None
     within_text: str | None
     rules: tuple[Rule, ...]
+
+    @property
+    def row_parts(self) -> tuple[Code, ...]:
+        """What holds of the row just after it."""
+        return self.guard.row_parts if self.guard else ()
+
+    @property
+    def is_blind_loop(self) -> bool:
+        """It keeps the state, and says nothing of the row but how it differs from the one before."""
+        return self.sources == (self.target,) and not self.row_parts
 
     @property
     def deadline_switch(self) -> str:

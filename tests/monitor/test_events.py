@@ -102,6 +102,10 @@ def test_unusable_input(cli, arguments, message):
     assert EVENTS.read_text().splitlines() == RIDE
 
 
+def test_a_misspelt_command(cli):
+    assert "Did you mean 'setup'?" in cli("monitor", "stup", "p.yaml").stderr
+
+
 def test_a_followed_file_may_be_written_in_pieces_rotated_and_cut_short():
     EVENTS.write_text("")
     agent = EventsAgent(EVENTS, read_process(Path("p.yaml")), lambda note: None, follows=True)

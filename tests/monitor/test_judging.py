@@ -65,7 +65,8 @@ CASES = {
     "an open object is deleted": ([*PAUSED, event(6, 7, "pause", op="delete"), event(99, 8, "riding")], [UNEXPECTED]),
     "a closed one is deleted, and its id used again": ([PAUSED[0], event(1, 7, "finished"), event(2, 7, None, op="delete"), event(3, 7, "riding")], []),
     "a snapshot is adopted": ([event(0, 7, "pause", 3, op="snapshot"), event(1, 7, "riding", 3)], [(7, "resume", "counted")]),
-    "so is the update of an unknown object": ([event(0, 7, "pause", op="update"), event(31, 8, "riding")], [LATE]),
+    "but not one that fits no state": ([event(0, 7, "lost", op="snapshot"), event(1, 7, "finished")], [UNEXPECTED]),
+    "the update of an unknown object is adopted": ([event(0, 7, "pause", op="update"), event(31, 8, "riding")], [LATE]),
     "a cell of another type is blamed once": ([*PAUSED, event(6, 7, "riding", "some"), event(7, 7, "pause", "some"), event(8, 7, "riding", 1)], [(7, "resume", "type")]),
     "numbers may be spelled otherwise": ([*PAUSED, event(6, "7", "riding", 1.0), event(7, 7.0, "pause", "1")], []),
 }
@@ -86,6 +87,18 @@ def test_objects_in_mid_life_are_adopted_on_request(replay):
     lines = [event(0, 7, "pause", 2), event(1, 7, "riding", 2), event(2, 8, "finished")]
     assert "give --adopt" in replay(*lines).stderr
     assert found(replay(*lines, options=("--format", "json", "--adopt"))) == [(7, "resume", "counted")]
+
+
+def test_a_first_row_that_fits_no_state_is_not_adopted(replay):
+    assert "--adopt" not in replay(event(0, 7, "lost")).stderr
+    assert found(replay(event(0, 7, "lost"), options=("--format", "json", "--adopt"))) == [UNEXPECTED]
+
+
+def test_a_row_that_a_loop_has_carried_away_is_adopted_in_that_state(replay):
+    ways = ["{name: open, to: on, when: n = 0}", "{name: up, from: on, to: on, when: n > n@pre, within: 5m}"]
+    model = with_fields("n: integer", f"transitions: [{', '.join(ways)}]")
+    result = replay(row(0, n=5), row(6, n=6), model=model, options=("--format", "json", "--adopt"))
+    assert found(result) == [(1, "up", "within")]
 
 
 def by_the_book(events):

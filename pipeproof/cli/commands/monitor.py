@@ -1,12 +1,16 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from pipeproof.cli import options
 from pipeproof.cli.dialect_option import dialect_option, parse_dialects
+from pipeproof.errors import PipeproofError, did_you_mean
+
+if TYPE_CHECKING:
+    from pipeproof.cli.monitoring import Subject
 
 _model = click.argument("model", metavar="PROCESS", type=options.PATH)
 _state = click.option(
@@ -31,7 +35,7 @@ def _references(function: Any) -> Any:
     return options.table_option(dialect_option(function))
 
 
-def _subject(model: Path, state: Path | None, tables: tuple[str, ...], dialects: tuple[str, ...]) -> Any:
+def _subject(model: Path, state: Path | None, tables: tuple[str, ...], dialects: tuple[str, ...]) -> Subject:
     from pipeproof.cli.monitoring import Subject
     from pipeproof.monitor.process import read_process
 
@@ -44,6 +48,9 @@ class _Monitor(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """`monitor PROCESS` is short for `monitor run PROCESS`."""
         is_short = args and args[0] not in (*self.commands, *ctx.help_option_names)
+        if is_short and args[0].isalpha() and not Path(args[0]).exists():
+            hint = did_you_mean(args[0], self.commands)
+            raise PipeproofError(f"there is no command and no file {args[0]!r}", hint=hint)
         return super().parse_args(ctx, ["run", *args] if is_short else args)
 
 
@@ -56,7 +63,7 @@ def command() -> None:
     pipeproof monitor setup PROCESS --database FILE|URL
     pipeproof monitor PROCESS --database FILE|URL [--follow]
 
-    Without a command, it is `run`.
+    Without a command, it is `run`: see `pipeproof monitor run --help`.
     """
 
 

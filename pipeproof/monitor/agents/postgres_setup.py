@@ -86,7 +86,8 @@ class PostgresSetup(Capture):
             "application_name": "pipeproof",
             **given,
         }
-        connection = psycopg.connect(**settings | more | {"client_encoding": "UTF8"}, autocommit=True)
+        settings.update(more, client_encoding="UTF8")
+        connection = psycopg.connect(**settings, autocommit=True)
         connection.prepare_threshold = None
         connection.execute(_SESSION)
         return connection
