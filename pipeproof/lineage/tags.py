@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pipeproof.lineage.graph import ANY_COLUMN, Column, Graph, Origin
 
@@ -37,7 +37,8 @@ class Tags:
 
     def add_model(self, document: Document) -> None:
         """The tags of all the fields that a model declares, by the fields' names."""
-        for each in document.pipeline.eAllContents():
+        pipeline: Any = document.pipeline
+        for each in pipeline.eAllContents():
             for tag in getattr(each, "tags", ()):
                 self.add(each.name, tag)
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from pipeproof.lineage.graph import Lineage
 from pipeproof.lineage.static.recording import Recorder
-from pipeproof.lineage.static.tables import Table, as_name, is_exact, one_of
+from pipeproof.lineage.static.tables import Table, as_name, one_of
 from pipeproof.lineage.static.values import (
     Data,
     Estimator,
@@ -106,12 +106,9 @@ class Join:
         if self._test:
             return [self._recorder.derived("if", [self._test, first, second])]
         if all(isinstance(item, str) for item in (*first, *second)):
-            sure = {item for item in first if is_exact([item])} & {
-                item for item in second if is_exact([item])
-            }
+            ours, theirs = ({name for name in map(as_name, some) if name.sure} for some in (first, second))
             names = map(as_name, dict.fromkeys([*first, *second]))
-            is_kept = lambda name: name in sure or (name in first and name in second and name.sure)  # noqa: E731
-            return [name if is_kept(name) else name.but(sure=False) for name in names]
+            return [name.but(sure=name in ours and name in theirs) for name in names]
         if len(first) == len(second):
             return [self.value(a, b, depth) for a, b in zip(first, second, strict=True)]
         return [*first, *(item for item in second if not any(item is each for each in first))]

@@ -285,7 +285,8 @@ def _builtin(recorder: Recorder, name: str, args: list[Value], kwargs: Arguments
     if name == "reversed":
         return iterate(recorder, first)[::-1]
     if name == "enumerate":
-        items, start = iterate(recorder, first), kwargs.get("start", args[1] if len(args) > 1 else 0)
+        items = iterate(recorder, first)
+        start: Value = kwargs.get("start", args[1] if len(args) > 1 else 0)
         is_counted = isinstance(first, list | tuple | range) and is_exact(items) and isinstance(start, int)
         return [(at + start if is_counted else Unknown(), each) for at, each in enumerate(items)]
     if name == "zip":

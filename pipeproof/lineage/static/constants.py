@@ -198,7 +198,7 @@ def item(container: Value, key: Value, mentions: Mentions) -> Value:
         and not is_vague(container)
     ):
         with suppress(*FAULTS):
-            found = container[key]
+            found: Value = container[key]
             return Labels(found) if isinstance(container, Labels) and isinstance(key, slice) else found
     return Unknown()
 

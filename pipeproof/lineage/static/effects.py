@@ -18,7 +18,6 @@ from pipeproof.lineage.static.tables import (
     Table,
     aligned,
     as_name,
-    doubted,
     is_exact,
     lineage_of,
 )
@@ -345,63 +344,3 @@ def _eval(call: Call) -> Table | None:
         target = ast.unparse(statement.targets[0])
         table = table.with_field(Field(Name(quoted.get(target, target)), lineage))
     return table
-
-
-@effect("group")
-def _group(call: Call) -> Table:
-    keys = listed(call.given.get("by", []))
-    named = (
-        call.pick([key for key in keys if not isinstance(key, Data)]) if call.table.kind == "frame" else []
-    )
-    index = [*named, *(field for data in data_in(keys) for field in data.table.fields)]
-    index = [field.flagged(stays=call.given.get("as_index") is False) for field in index or call.table.index]
-    return replace(call.table, index=tuple(index))
-
-
-@effect("aggregate")
-def _aggregate(call: Call) -> Table:
-    table, function = call.table, call.given.get("func")
-    keys = [field.name for field in table.index]
-    fields = [field.fed() for field in table.fields if field.name not in keys or table.is_single]
-    named = {name: how for name, how in call.given.items() if name not in ("self", "func", "numeric_only")}
-    if call.method == "size":
-        fields = [Field(Name("size"), lineage_of(table.index))]
-    elif isinstance(function, dict):
-        fields = [field.fed() for field in call.pick(list(function))]
-    elif isinstance(function, list) and table.is_single:
-        fields = [
-            Field(as_name(each if isinstance(each, str) else UNNAMED), table.lineage) for each in function
-        ]
-    elif named and call.method in ("agg", "aggregate"):
-        picked = {
-            n: call.pick(how[0]) if isinstance(how, tuple) and how else table.fields
-            for n, how in named.items()
-        }
-        fields = [Field(Name(name), lineage_of(some)) for name, some in picked.items()]
-    if any(name.stays for name in keys):
-        return Table("frame", (*table.index, *fields), table.rows)
-    is_series = len(fields) == 1 and (table.is_single or call.method == "size") and not named
-    return table.having(fields, "series" if is_series else "frame")
-
-
-@effect("pivot")
-def _pivot(call: Call) -> Table:
-    index, columns, values = (call.given.get(name) for name in ("index", "columns", "values"))
-    cells = (
-        call.pick(values)
-        if values is not None
-        else call.without([*listed(index or []), *listed(columns or [])])
-    )
-    if columns is not None:
-        cells = [Field(UNNAMED, lineage_of([*cells, *call.pick(columns)]))]
-    return replace(call.table.having(cells), index=tuple(call.pick(index or [])))
-
-
-@effect("melt")
-def _melt(call: Call) -> Table:
-    kept, melted = call.given.get("id_vars") or [], call.given.get("value_vars")
-    values = lineage_of(call.without(kept) if melted is None else call.pick(melted))
-    variable, value = call.given.get("var_name", "variable"), call.given.get("value_name", "value")
-    if not (isinstance(variable, str) and isinstance(value, str)):
-        return call.table.having([*call.pick(kept), Field(UNNAMED, doubted(values))])
-    return call.table.having([*call.pick(kept), Field(Name(variable), Lineage()), Field(Name(value), values)])

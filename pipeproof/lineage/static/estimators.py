@@ -27,7 +27,7 @@ from pipeproof.lineage.static.values import (
 
 
 def act(recorder: Recorder, entry: Entry, given: Arguments) -> Value:
-    estimator = given.get("model", given.get("self"))
+    estimator: Value = given.get("model", given.get("self"))
     if entry.does not in ("configure", "bundle", "train", "crossValidate") and not isinstance(
         estimator, Estimator
     ):

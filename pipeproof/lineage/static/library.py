@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from pipeproof.lineage.graph import Operation
 from pipeproof.lineage.knowledge import Entry
-from pipeproof.lineage.static import combining, estimators, picking, sources
+from pipeproof.lineage.static import combining, estimators, grouping, picking, sources
 from pipeproof.lineage.static.effects import EFFECTS, Call
 from pipeproof.lineage.static.recording import Recorder
 from pipeproof.lineage.static.rows import Rows, Step
 from pipeproof.lineage.static.subscripts import rows_at
-from pipeproof.lineage.static.tables import Table
+from pipeproof.lineage.static.tables import Table, is_exact
 from pipeproof.lineage.static.values import (
     Arguments,
     Data,
@@ -27,7 +27,7 @@ from pipeproof.lineage.static.values import (
     listed,
 )
 
-assert combining  # importing it adds its words to EFFECTS
+assert combining and grouping  # importing them adds their words to EFFECTS
 
 _CLASSES = {
     "frame": ["pandas.DataFrame"],
@@ -197,7 +197,7 @@ def _without_data(
     if isinstance(main, Data) and entry.name.endswith(".dtype") and main.table.is_single:
         return Dtype(main.table.fields[0].dtype)
     if isinstance(main, Data) and entry.name.endswith(".shape") and main.table.kind in ("frame", "array"):
-        return Unknown(), len(main.table.fields) if picking.is_exact(main.table.names) else Unknown()
+        return Unknown(), len(main.table.fields) if is_exact(main.table.names) else Unknown()
     if not entry.attribute and any(data_in([args, given])):
         recorder.begin(entry.name, "none", {**given, "arguments": args})
     return Unknown()

@@ -58,7 +58,7 @@ class Field:
         return self.lineage if self.name.sure else doubted(self.lineage)
 
     def flagged(self, **flags: bool) -> Field:
-        return replace(self, name=self.name.but(**flags))
+        return replace(self, name=self.name.but(None, **flags))
 
     def named(self, name: object) -> Field:
         return replace(self, name=self.name.but(str(name), many=False, placeholder=False))

@@ -1,5 +1,7 @@
 import importlib
 import inspect
+import os
+import random
 
 import pandas as pd
 import pytest
@@ -7,6 +9,8 @@ import pytest
 from pipeproof.errors import PipeproofError
 from pipeproof.lineage.knowledge import load_knowledge
 from pipeproof.lineage.knowledge.entries import ACTIONS, COLUMNS, KINDS, ROWS
+from pipeproof.lineage.scripts import read_script
+from pipeproof.lineage.static import read_lineage
 
 # Releases that scripts were written for had these.
 GONE = {
@@ -79,3 +83,85 @@ def test_a_faulty_file(tmp_path, text, message):
     with pytest.raises(PipeproofError) as raised:
         load_knowledge([tmp_path / "more.yaml"])
     assert message in str(raised.value)
+
+
+@pytest.mark.slow
+def test_any_call_with_any_arguments_is_read_without_a_fault(tmp_path, monkeypatch):
+    monkeypatch.setattr("pipeproof.lineage.static._MOST_READINGS", 2)
+    values = [
+        *(
+            "df",
+            "df.a",
+            "df.values",
+            "df.groupby('a')",
+            "df.columns",
+            "df.dtypes",
+            "df.a.mean()",
+            "df.iloc[0]",
+            "df[[]]",
+        ),
+        *(
+            "'a'",
+            "['a', 'b']",
+            "[]",
+            "0",
+            "-1",
+            "None",
+            "True",
+            "{'a': 'b'}",
+            "[df, df.a]",
+            "('a', df)",
+            "slice(1, None)",
+        ),
+        *(
+            "other",
+            "other(df)",
+            "lambda x: x",
+            "Ridge()",
+            "[('a', Ridge())]",
+            "[('a', 'drop', [0])]",
+            "np.log",
+            "[[1]]",
+        ),
+    ]
+    names = [
+        "axis",
+        "columns",
+        "on",
+        "index",
+        "inplace",
+        "usecols",
+        "index_col",
+        "prefix",
+        "like",
+        "labels",
+        "names",
+        "suffixes",
+    ]
+    chance, lines = random.Random(int(os.environ.get("PIPEPROOF_SEEDS", "0"))), []
+    for entry in load_knowledge():
+        owner, _, name = entry.name.rpartition(".")
+        if entry.kind == "model":
+            continue
+        for _ in range(1 + 2 * (entry.columns not in ("each", "none"))):
+            arguments = [
+                *chance.sample(values, chance.randint(0, 3)),
+                *(f"{n}={chance.choice(values)}" for n in chance.sample(names, chance.randint(0, 2))),
+            ]
+            receiver = (
+                f"({chance.choice(['Ridge()'] if owner == 'estimator' else values[:9])})"
+                if entry.data == ("self",)
+                else owner
+            )
+            call = f"{receiver}.{name}({', '.join(arguments)})"
+            call += f".fit_transform({chance.choice(values)})" * bool(entry.kind)
+            source = chance.choice(["'a.csv'", "'absent.csv'"])
+            key = f"{chance.choice(values)}, {chance.choice(values)}"
+            lines.append(
+                f"df = pandas.read_csv({source}); df.loc[{key}] = r = {call}; Ridge().fit(r, df[{chance.choice(values)}])"
+            )
+    (tmp_path / "a.csv").write_text("a,b,c\n1,x,2\n")
+    start = "import pandas, numpy, scipy, sklearn, imblearn, xgboost, lightgbm, copy, numpy as np\nfrom sklearn.svm import SVC as Ridge\n"
+    (tmp_path / "odd.py").write_text(start + "\n".join(line for line in lines if "datasets" not in line))
+    graph = read_lineage(read_script(tmp_path / "odd.py"), load_knowledge()).graph
+    assert len(graph.models) > 1000
