@@ -177,6 +177,9 @@ class Linter:
         }
         return {(each.id, _side_of(each, side)) for side, each in operations.items()}
 
+    def _reads(self, frame: int) -> set[int]:
+        return {each.id for each in self._graph.history(frame) if not each.inputs} | {frame}
+
     def _tests(self, model: Fit) -> list[_Test]:
         tests = [
             _Test(use.frame, use.line, use.method in ("score", "eval_set") or use.operation in self._scored)
@@ -215,7 +218,9 @@ class Linter:
     def _is_meant_as_test(self, train: int, test: _Test, overlap: Overlap) -> bool:
         """Scoring the training rows on purpose is no fault, and neither is predicting for every row."""
         ours, theirs = self._parts(train), self._parts(test.frame)
-        if (overlap.all_of_first and overlap.all_of_second) or (ours and ours == theirs):
+        if overlap.all_of_first and overlap.all_of_second:  # but one file may be read as both sets
+            return test.is_scored and not ours and self._reads(train).isdisjoint(self._reads(test.frame))
+        if ours and ours == theirs:
             return False
         if overlap.all_of_first:
             return test.is_scored
@@ -227,6 +232,9 @@ class Linter:
         upstream = {each.estimator for each in self._graph.history(train) if each.estimator is not None}
         for fit in (self._graph.fits[each] for each in sorted(upstream)):
             if fit.role == "model" or not fit.learns or fit.feature_frame is None:
+                continue
+            learned, used = (Lineage.union(c.lineage for c in each.features) for each in (fit, model))
+            if learned.origins and learned.origins.isdisjoint(used.origins | used.possible):
                 continue
             if seen := self._held_out_and_seen(fit, fit.feature_frame, model, train):
                 rows, is_certain = seen

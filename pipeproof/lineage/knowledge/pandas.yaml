@@ -33,7 +33,8 @@ calls:
   - {of: pandas.DataFrame pandas.Series, names: sort_values sort_index, columns: keep, rows: sort}
   - {of: pandas.DataFrame pandas.Series, names: nlargest nsmallest, columns: keep, rows: key}
   - {of: pandas.DataFrame pandas.Series, names: sample, params: n frac replace, columns: keep, rows: sample}
-  - {of: pandas.DataFrame pandas.Series, names: explode repeat, columns: keep, rows: repeat}
+  - {of: pandas.DataFrame pandas.Series, names: explode, columns: keep, rows: repeat}
+  - {of: pandas.Series, names: repeat, columns: keep, rows: repeat}
   - {of: pandas.DataFrame pandas.Series, names: reindex, params: labels, columns: select, rows: key}
   - {of: pandas.DataFrame pandas.Series, names: __getitem__ get, params: key, columns: item, rows: key}
   - {of: pandas.DataFrame pandas.Series, names: loc at, attribute: true, columns: label, rows: key}
@@ -104,14 +105,18 @@ calls:
     columns: reduce
     rows: all
   - {of: pandas.DataFrame pandas.Series, names: quantile agg aggregate, params: func axis, columns: reduce, rows: all}
-  - {of: pandas.DataFrame pandas.Series, names: describe value_counts unique to_dict item, columns: each, rows: all}
+  - {of: pandas.DataFrame pandas.Series, names: describe value_counts to_dict, columns: each, rows: all}
+  - {of: pandas.Series, names: unique item, columns: each, rows: all}
 
   # Other shapes of the same data
-  - {of: pandas.DataFrame pandas.Series, names: values array, attribute: true, columns: keep, rows: same, returns: array}
+  - {of: pandas.DataFrame pandas.Series, names: values, attribute: true, columns: keep, rows: same, returns: array}
+  - {of: pandas.Series, names: array, attribute: true, columns: keep, rows: same, returns: array}
   - {of: pandas.DataFrame pandas.Series, names: to_numpy as_matrix ravel tolist to_list, columns: keep, rows: same, returns: array}
   - {of: pandas.Series, names: to_frame, params: name, columns: keep, rows: same, returns: frame}
   - {of: pandas.DataFrame pandas.Series, names: squeeze, columns: keep, rows: same}
-  - {of: pandas.DataFrame pandas.Series, names: shape size ndim empty dtype name plot style, attribute: true, columns: none, rows: none, returns: value}
+  - {of: pandas.DataFrame pandas.Series, names: shape size ndim empty plot, attribute: true, columns: none, rows: none, returns: value}
+  - {of: pandas.Series, names: dtype name, attribute: true, columns: none, rows: none, returns: value}
+  - {of: pandas.DataFrame, names: style, attribute: true, columns: none, rows: none, returns: value}
   - {of: pandas.DataFrame pandas.Series, names: info hist boxplot to_string to_markdown to_html memory_usage equals, columns: none, rows: none, returns: value}
   - {of: pandas.DataFrame pandas.Series, names: to_csv to_json to_parquet to_excel to_pickle to_feather to_sql, params: path, does: write, columns: none, rows: none, returns: value}
 

@@ -6,9 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeAlias
 
-from pipeproof.lineage.graph import Lineage
 from pipeproof.lineage.static.recording import Recorder
-from pipeproof.lineage.static.tables import Table, as_name, one_of
+from pipeproof.lineage.static.tables import Field, Table, as_name, one_of
 from pipeproof.lineage.static.values import (
     Data,
     Estimator,
@@ -118,19 +117,19 @@ class Join:
             "if", "either", {"either": [Data(first), Data(second)], "test": self._test}
         )
         table = one_of(first, second)
-        if self._test:  # each way is taken by some rows
-            settled = {(field.name, field.lineage) for field in first.fields} & {
-                (f.name, f.lineage) for f in second.fields
-            }
-            origins = self._test.table.lineage.origins | first.lineage.origins | second.lineage.origins
-            table = table.having(
-                field
-                if (field.name, field.lineage) in settled
-                else field.fed(self._test.table.lineage, Lineage(field.lineage.possible & origins)).flagged(
-                    sure=True
+        if test := self._test:  # each way is taken by some rows
+            ours, theirs = ({field.name: field for field in each.fields} for each in (first, second))
+
+            def from_both(field: Field) -> Field:
+                ways = [way for way in (ours.get(field.name), theirs.get(field.name)) if way]
+                if len(ways) == 2 and (ways[0] is ways[1] or ways[0] == ways[1]):
+                    return field
+                is_sure = len(ways) == 2 or test.table.kind != "value"
+                return field.fed(test.table.lineage, *(way.lineage for way in ways)).flagged(
+                    sure=is_sure and all(w.name.sure for w in ways)
                 )
-                for field in table.fields
-            )
+
+            table = table.having(map(from_both, table.fields))
         return self._recorder.give(operation, table).table
 
 

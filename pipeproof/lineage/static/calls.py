@@ -74,6 +74,8 @@ def _of_data(recorder: Recorder, data: Data, name: str, is_called: bool) -> Valu
     table = data.table
     entry = library.member_entry(recorder, table, name)
     has_columns = table.kind in ("frame", "row", "groups", "unknown")
+    if table.kind == "unknown" and name == "name":  # more likely a column than the name of a series
+        entry = None
     if entry and not (table.kind == "row" and not is_called and name in table.names and not entry.attribute):
         if entry.attribute and entry.columns not in _INDEXERS:
             return library.apply(recorder, entry, [], {}, data)
@@ -262,6 +264,8 @@ def _builtin(recorder: Recorder, name: str, args: list[Value], kwargs: Arguments
     first = args[0] if args else []
     if name in _SILENT_BUILTINS:
         return Unknown()
+    if name == "open" and isinstance(first, str):
+        return first
     if name == "len":
         is_known = (
             isinstance(first, list | tuple | dict | str) and is_exact(first) and not any(data_in(first))

@@ -62,6 +62,8 @@ def _find(table: Table, name: Name, mentions: Mentions) -> list[Field]:
     if found := [field for field in table.fields if field.name == name]:
         return [field.flagged(sure=name.sure, loose=name.loose) for field in found]
     holders = _holders(table, name)
+    if table.kind == "array" and "__" in name:  # a column transformer puts the name of its part in front
+        return _find(table, name.but(name.partition("__")[2]), mentions)
     if not name.many:
         mentions.note_name(name, (field.name for field in holders))
     if len(holders) == 1 and holders[0].name != REST:

@@ -108,4 +108,4 @@ class Recorder:
 
 
 def columns_of(fields: Iterable[Field]) -> list[Column]:
-    return [Column(str(each.name), each.reaching) for each in fields]
+    return [each.column for each in fields]

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from pipeproof.lineage.graph import ANY_COLUMN, Lineage
+from pipeproof.lineage.graph import ANY_COLUMN, Column, Lineage
 from pipeproof.lineage.static.rows import Rows, Step
 
 
@@ -56,6 +57,10 @@ class Field:
     @property
     def reaching(self) -> Lineage:
         return self.lineage if self.name.sure else doubted(self.lineage)
+
+    @cached_property
+    def column(self) -> Column:
+        return Column(str(self.name), self.reaching)
 
     def flagged(self, **flags: bool) -> Field:
         return replace(self, name=self.name.but(None, **flags))
@@ -138,6 +143,8 @@ def one_of(first: Table, second: Table) -> Table:
     for field in first.fields:
         if (other := theirs.get(field.name)) is None:
             fields.append(field.flagged(sure=False))
+        elif other is field:
+            fields.append(field)
         elif field.name.many and first.names == second.names:
             other = second.fields[len(fields)]  # such names may occur twice
             fields.append(replace(field, lineage=either(field.lineage, other.reaching)))
