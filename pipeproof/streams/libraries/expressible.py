@@ -19,6 +19,7 @@ from pipeproof.ocl.types import (
 )
 from pipeproof.streams.records.rules import walk
 
+MOST_LEVELS = 60  # javac and Python both give up at a few times as many
 _WITH_ELEMENT = ("includes", "excludes", "count", "indexOf", "excluding")
 _WITH_ELEMENTS = ("includesAll", "excludesAll", "excludingAll", "-")
 
@@ -28,6 +29,10 @@ def is_unordered(type: Type) -> bool:
 
 
 def check(body: tree.Expression, language: str) -> None:
+    if _depth(body) > MOST_LEVELS:
+        raise PipeproofError(
+            f"it is nested more than {MOST_LEVELS} levels deep", hint="Split it into several."
+        )
     for node in walk(body):
         if isinstance(node, tree.AllInstances):
             hint = "A rule is checked on one record. Write it about self."
@@ -38,6 +43,10 @@ def check(body: tree.Expression, language: str) -> None:
         if not _can_hold(node.type) or (is_key and is_unordered(tree.children(node)[-1].type)):
             what = repr(node.name) if hasattr(node, "name") else "a part of it"
             raise PipeproofError(f"{what} is of the type {node.type}, which {language} cannot be given")
+
+
+def _depth(node: tree.Expression) -> int:
+    return 1 + max(map(_depth, tree.children(node)), default=0)
 
 
 def _can_hold(type: Type, is_nested: bool = False) -> bool:

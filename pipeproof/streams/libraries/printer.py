@@ -7,6 +7,8 @@ enumeration literal is its name, and a tuple is the list of its parts by name. T
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import cast
 from zoneinfo import available_timezones
 
 from pipeproof.errors import PipeproofError
@@ -19,6 +21,7 @@ from pipeproof.ocl.types import INTEGER, STRING, VOID, CollectionType, TupleType
 from pipeproof.ocl.values import UNLIMITED, EnumValue, Value
 from pipeproof.streams.libraries import expressible, operations, patterns
 from pipeproof.streams.libraries.target import Target
+from pipeproof.streams.records.inlining import map_children
 from pipeproof.streams.records.model import RecordModel, Rule
 from pipeproof.streams.records.rules import attribute_at
 
@@ -39,6 +42,7 @@ class RulePrinter(Printer):
 
     def rule(self, rule: Rule, body: tree.Expression) -> str:
         try:
+            body = _balanced(body)
             expressible.check(body, self.language)
             return self.condition(body)
         except PipeproofError as error:
@@ -283,6 +287,21 @@ class RulePrinter(Printer):
             return (print or self._text)(body)
         finally:
             self.variables = outer
+
+
+def _balanced(node: tree.Expression) -> tree.Expression:
+    """A long chain of `and` or of `or` as a shallow tree, since compilers limit how deep code can nest."""
+    if not (isinstance(node, tree.LibraryCall) and node.name in ("and", "or")):
+        return map_children(node, _balanced)
+    terms, rest = [], cast(tree.Expression, node)
+    while isinstance(rest, tree.LibraryCall) and rest.name == node.name:
+        rest, last = rest.arguments
+        terms.append(last)
+    terms = [_balanced(each) for each in (rest, *reversed(terms))]
+    while len(terms) > 1:
+        pairs = (terms[at : at + 2] for at in range(0, len(terms), 2))
+        terms = [replace(node, arguments=pair) if pair[1:] else pair[0] for pair in pairs]
+    return terms[0]
 
 
 def _written_out(call: tree.LibraryCall, node: tree.Expression) -> str:

@@ -42,7 +42,7 @@ def record_model(draft: Draft, record: str | None, note: Note) -> RecordModel:
             errors.append(PipeproofError(f"in the rule {invariant.rule.id}: {message}", at, error.hint))
     raise_all(errors)
     if left := [cls.name for cls in draft.classes if cls.name not in model.class_named]:
-        note(f"a {model.root} holds no {', '.join(left)}, so these and their rules are left out")
+        note(f"the record {model.root} holds no {', '.join(left)}, so these and their rules are left out")
     for link in nest.references:
         note(f"{link.name!r} refers to a {link.type} elsewhere in the record, and holds a copy of it")
     model = replace(model, rules=tuple(rules))

@@ -38,6 +38,7 @@ def test_manifests_survive_any_description():
     ("rule", "targets", "reason"),
     [
         ("Probe.allInstances()->isUnique(i)", TARGETS, "ranges over all records"),
+        pytest.param(" + ".join("i" * 70) + " > 0", TARGETS, "more than 60 levels", id="deep"),
         ("c = 'red'", TARGETS, "Colour with String, which are never equal"),
         ("ints->includes(s)", TARGETS, "never equal"),
         ("ints = ints->asSet()", TARGETS, "never equal"),

@@ -142,7 +142,7 @@ def test_a_plain_association_is_nested_away_from_the_root(load):
     notes = []
     assert outline(load(text, record="A", notes=notes)) == {"bs": "B 0..*"}
     assert outline(load(text, record="B")) == {"a": "A 0..1"}
-    assert notes == ["a A holds no C, so these and their rules are left out"]
+    assert notes == ["the record A holds no C, so these and their rules are left out"]
 
 
 CROSS = """model M class A end class B attributes k : Integer end
