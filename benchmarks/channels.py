@@ -11,6 +11,7 @@ that it reads. The target is a ratio of 0.70. Needs nats-server. Kafka is librdk
 from __future__ import annotations
 
 import asyncio
+import gc
 import io
 import itertools
 import json
@@ -42,6 +43,11 @@ Record = dict[str, Any]
 Serialiser = tuple[Callable[[Record], bytes], Callable[[bytes], Any]]
 Rates = tuple[float, float]
 names = (f"bench{number}" for number in itertools.count())
+
+
+def now() -> float:
+    gc.collect()  # so that neither side is timed for the garbage of setting up
+    return time.perf_counter()
 
 
 def trade(rng: random.Random, number: int) -> Record:
@@ -80,7 +86,7 @@ def bare_nats(url: str, records: list[Record], serialiser: Serialiser) -> Rates:
         connection = await nats.connect(url)
         stream = connection.jetstream(timeout=60)
         await stream.add_stream(name=name, subjects=[name])
-        start = time.perf_counter()
+        start = now()
         for record in records:
             await stream.publish_async(name, encode(record))
         await stream.publish_async_completed()
@@ -88,7 +94,7 @@ def bare_nats(url: str, records: list[Record], serialiser: Serialiser) -> Rates:
 
         config = ConsumerConfig(ack_policy=AckPolicy.ALL, max_ack_pending=-1)
         subscription = await stream.pull_subscribe(name, name, config=config)
-        start, left = time.perf_counter(), len(records)
+        start, left = now(), len(records)
         while left:
             messages = await subscription.fetch(min(BATCH, left), timeout=60)
             left -= len([decode(message.data) for message in messages])
@@ -106,7 +112,7 @@ def bare_kafka(url: str, records: list[Record], serialiser: Serialiser) -> Rates
     producer = kafka.Producer(settings | {"enable.idempotence": True})
     producer.produce(name, encode(records[0]), partition=0)
     producer.flush()
-    start = time.perf_counter()
+    start = now()
     for record in records:
         producer.produce(name, encode(record), partition=0)
     producer.flush()
@@ -116,7 +122,7 @@ def bare_kafka(url: str, records: list[Record], serialiser: Serialiser) -> Rates
     consumer.assign([kafka.TopicPartition(name, 0, 0)])
     consumer.poll(60)
     consumer.commit(asynchronous=False)
-    start, left = time.perf_counter(), len(records)
+    start, left = now(), len(records)
     while left:
         messages = consumer.consume(min(BATCH, left), 60)
         left -= len([decode(message.value()) for message in messages if not message.error()])
@@ -136,7 +142,7 @@ def validated(url: str, records: list[Record], encoding: str, catalog: Path, tok
         provider = client.provider(name)
         provider.publish(records[0])
         provider.flush()
-        start = time.perf_counter()
+        start = now()
         for record in records:
             provider.publish(record)
         provider.flush()
@@ -146,7 +152,7 @@ def validated(url: str, records: list[Record], encoding: str, catalog: Path, tok
 
         consumer = client.consumer(name)
         consumer.fetch(1, 60)
-        start, left = time.perf_counter(), len(records)
+        start, left = now(), len(records)
         while left:
             left -= len([delivery.record for delivery in consumer.fetch(BATCH)])
             consumer.acknowledge()

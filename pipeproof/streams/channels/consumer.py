@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
@@ -51,6 +53,19 @@ class Delivery:
         return f"Delivery({self.id}, {self.record!r})"
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch holds no cycles, but ages if collected as it grows, which brings on full scans."""
+    if not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
 class Consumer(Endpoint):
     def __init__(self, catalog: Catalog, channel: str, position: str | None, patience: float) -> None:
         self._start = position
@@ -75,7 +90,12 @@ class Consumer(Endpoint):
         if self._waiting:
             return [self._waiting.popleft() for _ in range(min(limit, len(self._waiting)))]
         self._unjudged = self._unjudged or self._reader.fetch(limit, timeout)
-        deliveries = self._judge(self._unjudged[:limit])
+        messages = self._unjudged[:limit]
+        with _collector_paused():
+            deliveries = self._judge(messages)
+        if len(deliveries) < len(messages):
+            self._exceptions.flush()  # no position may pass a record whose exception is not yet safe
+        self.accepted += len(deliveries)
         self._unjudged = self._unjudged[limit:]
         return deliveries
 
@@ -119,9 +139,6 @@ class Consumer(Endpoint):
                 self._reject(identity(message), violations, message.value() or b"")
             else:
                 deliveries.append(Delivery(record, message))
-        if len(deliveries) < len(messages):
-            self._exceptions.flush()  # no position may pass a record whose exception is not yet safe
-        self.accepted += len(deliveries)
         return deliveries
 
     def _unpacker(self, contract: bytes | None) -> _Unpack:
