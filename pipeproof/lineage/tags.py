@@ -21,7 +21,8 @@ def is_unnamed(origin: Origin) -> bool:
 def source_columns(graph: Graph) -> dict[str, list[str]]:
     """By source, in the order of its columns as far as that is known."""
     columns: dict[str, dict[str, None]] = {source.name: {} for source in graph.sources}
-    for lineage in dict.fromkeys(column.lineage for frame in graph.frames for column in frame.columns):
+    # Frames share most of their lineages, and an id is much cheaper to hash than they are.
+    for lineage in {id(each): each for frame in graph.frames for _, each in frame.columns}.values():
         for origin in sorted(lineage.origins | lineage.possible):
             columns.setdefault(origin.source, {})[origin.column] = None
     return {source: list(names) for source, names in columns.items()}

@@ -18,7 +18,7 @@ import pandas as pd
 
 from pipeproof.errors import PipeproofError, Position
 from pipeproof.lineage.graph import Fit
-from pipeproof.lineage.poisoning.estimators import CannotRebuild, rebuilt
+from pipeproof.lineage.poisoning.estimators import CannotRebuild, is_classifier, rebuilt
 from pipeproof.lineage.poisoning.sources import Mask, rows_by_source, trusted_rows
 from pipeproof.lineage.trace import Trace
 from pipeproof.verification.text_report import aligned, counted, printable
@@ -27,6 +27,9 @@ FORMAT = 1
 FALSE_ALARMS = 0.01
 LEAST_GAIN = 0.05
 FEWEST_TRUSTED = 20
+MOST_ROUNDS = 8
+_ROWS_IN_ALL_ROUNDS = 40_000
+_SHARE_IN_A_ROUND = 0.7
 
 
 @dataclass(frozen=True)
@@ -167,8 +170,6 @@ def _effect(source: str, mask: Mask, with_it: Any, without: Any, least_z: float)
 class _Refits:
     def __init__(self, trace: Trace, fit: Fit, is_trusted: Mask) -> None:
         self.fit, estimator = fit, rebuilt(fit)
-        from sklearn.base import is_classifier
-
         self.features, labels = _as_fitted(trace, fit.feature_frame), _as_fitted(trace, fit.label_frame)
         self.labels = np.asarray(labels).reshape(len(labels), -1)
         self.labels = self.labels[:, 0] if self.labels.shape[1] == 1 else self.labels
@@ -186,33 +187,47 @@ class _Refits:
         codes = pd.factorize(hashes)[0]
         if codes.max() < FEWEST_TRUSTED:
             codes = np.arange(len(codes))
-        sides = np.random.default_rng(0).permutation(codes.max() + 1)[codes] % 2
-        self.halves = [np.flatnonzero(is_trusted)[sides == side] for side in (0, 1)]
+        draw, trusted = np.random.default_rng(0), np.flatnonzero(is_trusted)
+        rounds = max(1, min(MOST_ROUNDS, _ROWS_IN_ALL_ROUNDS // len(is_trusted)))
+        self.truth, self.classes = self.labels[trusted], pd.unique(self.labels.ravel())
+        self.trusted = trusted
+        self.rounds = [
+            (
+                draw.permutation(codes.max() + 1)[codes] % 2 == 0,
+                draw.random(len(is_trusted)) < (_SHARE_IN_A_ROUND if rounds > 1 else 1),
+            )
+            for _ in range(rounds)
+        ]
 
     def errors(self, pool: Mask) -> Any:
-        """For each trusted row, of a model that learns from the pool."""
-        first, second = self.halves
-        rows = np.flatnonzero(pool)
-        return np.concatenate(
-            [self._errors(np.union1d(rows, a), b) for a, b in ((first, second), (second, first))]
+        """For each trusted row. Answers are averaged over the rounds, as one tree is mostly noise."""
+        answers = np.mean(
+            [self._answers(np.flatnonzero(pool & drawn), half) for half, drawn in self.rounds], axis=0
         )
-
-    def _errors(self, taught: Any, judged: Any) -> Any:
-        features, truth = getattr(self.features, "iloc", self.features), self.labels[judged]
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                model = rebuilt(self.fit).fit(features[taught], self.labels[taught])
-                answers = _odds(model, features[judged]) if self.has_odds else model.predict(features[judged])
-        except Exception as error:  # the library's own
-            raise CannotRebuild(
-                f"a fit on part of the rows failed: {type(error).__name__}: {error}"
-            ) from None
         if self.has_odds:
-            is_class = truth[:, None] == np.asarray(model.classes_)[None, :]
-            return (((answers - is_class) ** 2).sum(axis=1) + ~is_class.any(axis=1)) / 2
-        answers = np.asarray(answers).reshape(truth.shape)
-        misses = answers != truth if self.classifies else (answers - truth.astype(float)) ** 2
-        return misses.reshape(len(truth), -1).mean(axis=1)
+            return ((answers - (self.truth[:, None] == self.classes[None, :])) ** 2).sum(axis=1) / 2
+        misses = answers if self.classifies else (answers - self.truth.astype(float)) ** 2
+        return misses.reshape(len(self.truth), -1).mean(axis=1)
+
+    def _answers(self, pool: Any, half: Mask) -> Any:
+        """The odds of each class, or else whether the class is wrong, or the number."""
+        features = getattr(self.features, "iloc", self.features)
+        answers = np.zeros((len(half), len(self.classes)) if self.has_odds else self.truth.shape)
+        for is_judged in (half, ~half):
+            taught, judged = np.union1d(pool, self.trusted[~is_judged]), features[self.trusted[is_judged]]
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    model = rebuilt(self.fit).fit(features[taught], self.labels[taught])
+                    own = _odds(model, judged) if self.has_odds else np.asarray(model.predict(judged))
+            except Exception as error:  # the library's own
+                cause = f"{type(error).__name__}: {error}"
+                raise CannotRebuild(f"a fit on part of the rows failed: {cause}") from None
+            if self.has_odds:
+                answers[np.ix_(is_judged, pd.Index(self.classes).get_indexer(model.classes_))] = own
+            else:
+                own = own.reshape(self.truth[is_judged].shape)
+                answers[is_judged] = own != self.truth[is_judged] if self.classifies else own
+        return answers
 
 
 def _odds(model: Any, features: Any) -> Any:

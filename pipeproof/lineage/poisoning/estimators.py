@@ -30,6 +30,10 @@ def rebuilt(fit: Fit) -> Any:
     return _live(Opaque("estimator", fit.estimator, decoded(fit.parameters, refuse)))
 
 
+def is_classifier(estimator: object) -> bool:
+    return bool(_imported("sklearn.base.is_classifier")(estimator))
+
+
 def _live(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _live(each) for key, each in value.items()}

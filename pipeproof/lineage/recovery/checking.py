@@ -157,11 +157,13 @@ class _Locator:
         step = self.steps.get(verdict.step)
         start = self._start(step) if step else self.frames.get(verdict.step)
         end = self.frames.get(verdict.table or step.tables[0]) if step else start
-        if start is None or (end := end or start) is start:
+        if start is None:
+            return None
+        if end is None or end is start:
             is_omitted = (
                 step is not None and verdict.kind != "pre" and verdict.name not in ("unchanged", "types")
             )
-            return start and Blame(verdict, self.position(start.node), start.node.operation.cell, is_omitted)
+            return Blame(verdict, self.position(start.node), start.node.operation.cell, is_omitted)
         node = self._culprit(verdict, start, end)
         return Blame(verdict, self.position(node), node.operation.cell, False)
 

@@ -24,7 +24,7 @@ Call = tuple[str, dict[str, Any]]
 
 _STATISTICS = {"mean": "mean", "median": "median", "min": "min", "max": "max", "mode": "mostFrequent"}
 _STRATEGIES = {"mean": "mean", "median": "median", "most_frequent": "mostFrequent"}
-_SCALERS = {
+_SCALERS: dict[str, dict[str, Any]] = {
     "StandardScaler": {"using": "zScore", "ddof": 0},
     "MinMaxScaler": {"using": "minMax"},
     "RobustScaler": {"using": "robust"},
@@ -136,7 +136,7 @@ class Fields:
         centre = shifted.get("other") if shifted.method == "__sub__" else None
         if not isinstance(centre, Node) or centre.method not in ("mean", "min"):
             return None
-        how = {"using": "zScore", "ddof": spread.get("ddof", default=1)}
+        how: dict[str, Any] = {"using": "zScore", "ddof": spread.get("ddof", default=1)}
         how = {"using": "minMax"} if centre.method == "min" else how
         return operand(shifted), (
             "normalize",

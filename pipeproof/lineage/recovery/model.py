@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeproof.generators.yaml_model import to_yaml
+from pipeproof.lineage.graph import Graph
 from pipeproof.lineage.nodes import Node, is_saving
 from pipeproof.lineage.recovery.expressions import column_read
 from pipeproof.lineage.recovery.fields import Call
@@ -78,6 +79,17 @@ def _results(snapshots: Snapshots, named: Collection[int]) -> list[Node]:
     return [Node(graph, each) for each in sorted(wanted)]
 
 
+def _midway(graph: Graph) -> Iterator[Node]:
+    """The versions that a loop over cells goes through. The whole loop is one step."""
+    for operation in graph.operations:
+        sets_cell = (
+            operation.call.endswith(("at.__setitem__", "loc.__setitem__")) and "key" not in operation.inputs
+        )
+        for node in (Node(graph, each) for each in operation.inputs.get("self", ()) if sets_cell):
+            if node.operation.in_place and node.operation.span == operation.span:
+                yield node
+
+
 def _with_tables(value: Any, change: Callable[[Any], Any], kind: type) -> Any:
     if isinstance(value, dict):
         return {key: _with_tables(each, change, kind) for key, each in value.items()}
@@ -96,13 +108,13 @@ class _Recovery:
         self.snapshots = snapshots
         self.inputs: list[_Table] = []
         self.steps: list[_Step] = []
-        self._tables: dict[Node, _Table | None] = {}
+        self._tables: dict[Node, _Table | None] = dict.fromkeys(_midway(snapshots.trace.graph))
 
     def table(self, node: Node) -> _Table | None:
         """Adds the step that makes it, after those for the tables that it needs."""
         if node not in self._tables:
             snapshot = self.snapshots.of(node.id)
-            self._tables[node] = snapshot and self._recover(node, snapshot)
+            self._tables[node] = self._recover(node, snapshot) if snapshot else None
         return self._tables[node]
 
     def _required(self, node: Node) -> _Table:
@@ -195,8 +207,8 @@ class _Recovery:
 def _split_arguments(node: Node, whole: Snapshot, first: Snapshot) -> Iterator[dict[str, Any]]:
     train, test = node.get("train_size"), node.get("test_size") or 0.25
     share = train if train else round(1 - test, 12) if isinstance(test, float) else None
-    size = {"fraction": share} if isinstance(share, float) else {"count": first.rows}
-    size |= {"using": "first"} if node.get("shuffle") is False else {}  # type: ignore[dict-item]
+    size: dict[str, Any] = {"fraction": share} if isinstance(share, float) else {"count": first.rows}
+    size |= {"using": "first"} if node.get("shuffle") is False else {}
     classes = node.get("stratify")
     if isinstance(classes, Node) and (column := column_read(classes)) and column[1] in whole.names:
         yield {**size, "stratify": column[1]}

@@ -196,7 +196,7 @@ def opaque_calls(
     before: Snapshot, schema: Schema, after: Snapshot, details: dict[str, Any]
 ) -> Iterator[Call]:
     """`custom`, saying as much as the two tables allow, and then less. `schema` is what the model reads."""
-    types = {name: {} if each.is_blank else each.type for name, each in after.columns.items()}
+    types: dict[str, Any] = {name: {} if each.is_blank else each.type for name, each in after.columns.items()}
     shared = [name for name in after.names if name in before.columns]
 
     def keeping(changed: list[str], rows: str | None) -> Call:

@@ -16,7 +16,13 @@ _ARITHMETIC |= {"truediv": "/", "div": "/", "divide": "/"}
 _COMPARISONS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=", "ne": "<>"}
 BINARY = {*_ARITHMETIC, *_COMPARISONS, "and", "or", "xor", "pow", "power", "floordiv", "mod"}
 BINARY |= {"minimum", "maximum"}
-_OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow"}
+_OPERATORS: dict[type, str] = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.Div: "truediv",
+    ast.Pow: "pow",
+}
 _OPERATORS |= {ast.And: "and", ast.Or: "or", ast.Mod: "mod", ast.FloorDiv: "floordiv"}
 _OPERATORS |= {ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"}
 _CALLS = {"len": "size", "abs": "abs", "min": "min", "max": "max", "lower": "toLower", "upper": "toUpper"}
