@@ -23,6 +23,8 @@ from pipeproof.transforms import flow
 from pipeproof.transforms.plan import Plan, make_plan
 from pipeproof.transforms.schema import Deferred, Field, Interval, Schema
 
+_MOST_SHOWN = 20
+
 
 def read_table(path: Path, table: str | None, note: Note) -> RecordModel:
     plan, position = make_plan(load_model(path)), Position(str(path))
@@ -43,7 +45,8 @@ def read_table(path: Path, table: str | None, note: Note) -> RecordModel:
     name = "".join(word[0].upper() + word[1:] for word in re.findall(r"[^\W_]+", table)) or "Row"
     description = next((step.description for step in plan.steps if table in step.tables), "")
     row = RecordClass(name, tuple(map(_attribute, schema)), definition=" ".join(description.split()))
-    model = RecordModel(table, name, (row,))
+    pipeline = plan.document.pipeline.name
+    model = RecordModel(f"{pipeline}_{table}" if pipeline and pipeline != table else table, name, (row,))
     check_structure(model, position)
     rules = [rule for field in schema for rule in _field_rules(name, field)]
     rules += _row_conditions(plan, schemas, table, name, note)
@@ -74,15 +77,27 @@ def _attribute(field: Field) -> Attribute:
 def _field_rules(context: str, field: Field) -> Iterator[Rule]:
     """A missing cell is not an invalid one."""
     cell = f"self.{print_name(field.name)}"
-    conditions = {
-        "values": field.values and f"Set{{{', '.join(map(print_literal, field.values))}}}->includes({cell})",
-        "invalid": field.invalid
-        and f"Set{{{', '.join(map(print_literal, field.invalid))}}}->excludes({cell})",
-        "range": " or ".join(_within(cell, each) for each in field.ranges),
-    }
-    for key, condition in conditions.items():
-        if condition:
-            yield Rule(context, f"{field.name}_{key}", f"{cell}.isUndefined() or {condition}")
+
+    def rule(key: str, condition: str, meaning: str) -> Rule:
+        expression = f"{cell}.isUndefined() or {condition}"
+        return Rule(context, f"{field.name}_{key}", expression, f"{field.name} {meaning}")
+
+    for key, cells, test, verb in (
+        ("values", field.values, "includes", "is one of"),
+        ("invalid", field.invalid, "excludes", "is none of"),
+    ):
+        if listed := list(map(print_literal, cells)):
+            shown = ", ".join(listed[:_MOST_SHOWN] + ["..."] * (len(listed) > _MOST_SHOWN))
+            yield rule(key, f"Set{{{', '.join(listed)}}}->{test}({cell})", f"{verb} {shown}")
+    if field.ranges:
+        condition = " or ".join(_within(cell, each) for each in field.ranges)
+        yield rule("range", condition, f"is in {' or '.join(map(_spelled, field.ranges))}")
+
+
+def _spelled(interval: Interval) -> str:
+    left = "(-inf" if interval.left is None else f"{'(['[interval.includesLeft]}{interval.left}"
+    right = "inf)" if interval.right is None else f"{interval.right}{')]'[interval.includesRight]}"
+    return f"{left}, {right}"
 
 
 def _within(cell: str, interval: Interval) -> str:

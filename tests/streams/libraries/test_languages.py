@@ -259,6 +259,7 @@ def test_all_accept_and_refuse_the_same_json(language):
             assert kit.same({key: json.loads(answer.json)[key] for key in expected}, expected), text
         else:
             assert isinstance(answer, Refused) and answer.path == expected, text[:80]
+    assert Refused("c", "expected a literal of Colour: red, green, blue") in answers
 
 
 def test_all_make_the_same_of_damaged_avro(built):

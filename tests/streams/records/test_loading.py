@@ -241,6 +241,7 @@ def test_real_ecore_files_load_or_are_refused_with_a_reason(shared):
 
 PIPELINE = """
 pipeproof: 1
+name: shop
 inputs:
   sales:
     path: sales.csv
@@ -266,7 +267,11 @@ def test_a_table_of_a_pipeline_model(load, tmp_path):
     )
     notes = []
     last, first = load(PIPELINE, "model.yaml", notes=notes), load(PIPELINE, "model.yaml", "sales")
-    assert (last.root, first.root) == ("WithTotal", "Sales")
+    assert (last.root, first.root, first.name) == ("WithTotal", "Sales", "shop_sales")
+    assert [each.message for each in first.rules[:2]] == [
+        "size is one of 'S', 'M'",
+        "price is in (0.0, 100.0]",
+    ]
     assert outline(last) == {
         **{"order id": "integer 1", "email": "string 0..1", "size": "string 0..1", "price": "double 0..1"},
         **{"at": "dateTime 0..1", "count": "integer 0..1", "total": "double 0..1"},

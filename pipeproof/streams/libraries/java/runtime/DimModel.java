@@ -106,7 +106,8 @@ public final class DimModel {
             if (isText && enumerations.get(type).contains(value.toString())) {
                 return value.toString();
             }
-            throw new RecordException("expected a literal of " + type, path);
+            String literals = String.join(", ", enumerations.get(type));
+            throw new RecordException("expected a literal of " + type + ": " + literals, path);
         }
         if (!isObject(type)) {
             return Values.plain(value, type, path);

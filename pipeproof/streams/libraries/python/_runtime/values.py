@@ -129,7 +129,7 @@ def iso_text(value: dt.date | dt.time) -> str:
 def literal(value: Any, literals: Collection[str], enumeration: str) -> str:
     name = value.value if isinstance(value, Enum) else value
     if not isinstance(name, str) or name not in literals:
-        raise RecordError(f"expected a literal of {enumeration}")
+        raise RecordError(f"expected a literal of {enumeration}: {', '.join(literals)}")
     return str(name)
 
 

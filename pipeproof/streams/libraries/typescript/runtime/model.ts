@@ -112,7 +112,7 @@ export class Model {
     const variants = this.shape.variants.get(type);
     if (literals) {
       if (literals.includes(value as string)) return value;
-      throw new RecordError(`expected a literal of ${type}`, path);
+      throw new RecordError(`expected a literal of ${type}: ${literals.join(", ")}`, path);
     }
     if (!variants)
       return this.isObject(type) ? this.object(value, type, new Map(), path) : plainValue(value, type, path);
