@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from pipeproof.api.model import Model, load
     from pipeproof.api.recorder import Recorder, record
     from pipeproof.api.result import Condition, Result, VerificationError
+    from pipeproof.api.running import run
     from pipeproof.api.verifying import verify
     from pipeproof.errors import PipeproofError
 
@@ -21,6 +22,7 @@ __all__ = [
     "VerificationError",
     "load",
     "record",
+    "run",
     "verify",
 ]
 
@@ -33,6 +35,7 @@ _MODULES = {
     "VerificationError": "api.result",
     "load": "api.model",
     "record": "api.recorder",
+    "run": "api.running",
     "verify": "api.verifying",
 }
 

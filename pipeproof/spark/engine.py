@@ -10,16 +10,15 @@ from pipeproof.errors import PipeproofError
 from pipeproof.execution.engines import SqlEngine
 from pipeproof.execution.objects import World
 from pipeproof.ocl.sql.query import Over
-from pipeproof.ocl.sql.runner import Runner
 from pipeproof.ocl.sql.spark import WIDE_INTEGER
 from pipeproof.spark import tasks
 from pipeproof.spark.database import SparkDatabase
 from pipeproof.spark.failures import translated
-from pipeproof.spark.ordering import SpreadWriter
+from pipeproof.spark.ordering import SpreadRunner, SpreadWriter
 from pipeproof.spark.sources import SparkTables
 from pipeproof.spark.writing import write_table
 from pipeproof.tables.database import Database
-from pipeproof.verification.pairing import Pairing
+from pipeproof.verification.pairing import NO_PAIRS, Pairing
 from pipeproof.verification.verifier import Backend
 
 MOST_INTERPRETED_ROWS = 10_000  # the interpreter runs on the driver
@@ -38,7 +37,12 @@ def spark_backend(master: str | None, session: SparkSession | None) -> Backend:
 class SparkEngine(SqlEngine):
     def __init__(self, world: World, database: Database) -> None:
         assert isinstance(database, SparkDatabase)
-        super().__init__(world, database, Runner(database, SpreadWriter(database)), MOST_INTERPRETED_ROWS)
+        runner = SpreadRunner(database)
+        super().__init__(world, database, runner, MOST_INTERPRETED_ROWS)
+        self._windows = runner.kept
+
+    def release(self) -> None:
+        self.database.drop(*(table.name for table in self._windows.values()))
 
 
 class SparkPairing(Pairing):
@@ -47,6 +51,11 @@ class SparkPairing(Pairing):
 
     def _count(self, source: str) -> int:
         return self.database.sizes[source] if source in self.database.sizes else super()._count(source)
+
+    def _no_pairs(self) -> str:
+        name = self.database.view(NO_PAIRS)
+        self.database.sizes[name] = 0
+        return name
 
     def _add(self, select_sql: str) -> None:
         self.pairs = self.database.store(f"SELECT e, o FROM {self.pairs} UNION ALL {select_sql}")

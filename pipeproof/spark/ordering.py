@@ -9,14 +9,47 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from pyspark.sql import DataFrame, functions
 
+from pipeproof.ocl.sql import terms
 from pipeproof.ocl.sql.forms import Forms
 from pipeproof.ocl.sql.query import Over, Writer
+from pipeproof.ocl.sql.runner import Runner
 from pipeproof.ocl.sql.spark import SPARK
+from pipeproof.ocl.sql.terms import Lookup, Row, Stored, Term, Window
 from pipeproof.spark.database import SparkDatabase
 from pipeproof.spark.failures import translated
+
+
+class SpreadRunner(Runner):
+    """Keeps each window as a column, since it costs two shuffles and several queries ask for it."""
+
+    def __init__(self, database: SparkDatabase) -> None:
+        super().__init__(database, SpreadWriter(database), [self._with_kept_windows])
+        self._database = database
+        self.kept: dict[Term, Stored] = {}
+
+    def _with_kept_windows(self, asked: Sequence[Term]) -> Sequence[Term]:
+        @cache
+        def visit(term: Term) -> Term:
+            window = term.value if isinstance(term, Lookup) else term
+            if not isinstance(window, Window):
+                return terms.map_parts(term, visit)
+            row = window.operands[0]
+            assert isinstance(row, Row)
+            kept = self._keep(terms.map_parts(terms.close(window, row), visit), row.table.row)
+            return terms.cell(kept, "c0", term.type, visit(term.operands[0]))
+
+        return list(map(visit, asked)) if self._database.is_spread else asked
+
+    def _keep(self, window: Term, row: Row) -> Stored:
+        if window not in self.kept:
+            self._prepare([window, row.table])
+            name = self._database.store(self._writer.project(row.table, {"n": row, "c0": window}))
+            self.kept[window] = Stored(name, self._database.sizes[name])
+        return self.kept[window]
 
 
 class SpreadWriter(Writer):

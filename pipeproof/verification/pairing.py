@@ -16,6 +16,7 @@ from pipeproof.tables.schema import DataType
 _MOST_COMPARED_CELLS = 100_000_000
 _MOST_FETCHED_ROWS = 2_000_000
 _MOST_CANDIDATES = 500_000
+NO_PAIRS = "SELECT 0::BIGINT AS e, 0::BIGINT AS o WHERE false"
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Pairing:
         """For each saved row, the number of its expected one. None where they pair up by place."""
         candidates: list[tuple[tuple[bool, float], str]] = []
         for strategy in self._strategies():
-            self.pairs = self.database.store("SELECT 0::BIGINT AS e, 0::BIGINT AS o WHERE false")
+            self.pairs = self._no_pairs()
             self._scratch.append(self.pairs)
             strategy()
             faults, descents = self._faults()
@@ -117,6 +118,11 @@ class Pairing:
 
     def _left(self, side: str) -> str:
         return f"(SELECT * FROM {self.sides[side]} ANTI JOIN {self.pairs} ON n = {side})"
+
+    def _count_left(self, side: str) -> int:
+        if side == "e" and self.rules.repeats_rows:
+            return self._count(self._left(side))
+        return self.sizes[side] - self._count(self.pairs)
 
     def _agreements(self) -> str:
         """The number of columns in which the rows `e` and `o` agree."""
@@ -167,9 +173,9 @@ class Pairing:
             self._by_similarity,
         ]
         for next_pass in passes:
-            if self._count(self.pairs) < self.sizes["o"]:
+            if self._count_left("o") and (self.rules.repeats_rows or self._count_left("e")):
                 next_pass()
-        if self.rules.keeps_every_row:
+        if self.rules.keeps_every_row and self._count_left("o"):
             self._by_occurrence([], in_order=True)
 
     def _by_ids(self) -> None:
@@ -198,11 +204,11 @@ class Pairing:
 
     def _by_intact_columns(self) -> None:
         """Where a column is wrong in many rows, the others still tell them apart."""
-        fewer = min(self._count(self._left(side)) for side in "eo")
+        fewer = min(map(self._count_left, "eo"))
         passed_on = [place for place in self.all if not self.columns[place].is_written]
         if fewer and 0 < len(passed_on) < len(self.columns):
             self._by_occurrence(passed_on, roughly=True, in_order=self.rules.order_counts)
-        left = [self._count(self._left(side)) for side in "eo"]
+        left = [self._count_left(side) for side in "eo"]
         if not self._are_few(*left):
             intact = [place for place in self.all if self._shared_values(place) >= 0.9 * min(left)]
             if 2 * len(intact) > len(self.columns) or (intact and self.rules.keeps_every_row):
@@ -219,7 +225,8 @@ class Pairing:
 
     def _by_similarity(self) -> None:
         ours = self.sides["e"] if self.rules.repeats_rows else self._left("e")
-        if not self._are_few(self._count(ours), self._count(self._left("o"))):
+        size = self.sizes["e"] if self.rules.repeats_rows else self._count_left("e")
+        if not self._are_few(size, self._count_left("o")):
             return
         least = 1 if self.rules.keeps_every_row else len(self.columns) // 2 + 1
         scored = (
@@ -238,6 +245,9 @@ class Pairing:
         self._add_listed([(expected, saved) for saved, expected in partners.items()])
 
     # DuckDB's own
+
+    def _no_pairs(self) -> str:
+        return self.database.store(NO_PAIRS)
 
     def _add(self, select_sql: str) -> None:
         self.database.execute(f"INSERT INTO {self.pairs} {select_sql}")

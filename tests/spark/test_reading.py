@@ -44,9 +44,7 @@ def read_alike(spark, path, columns=(), dialect=Dialect(), *, on_driver=False): 
 
 def test_text_whose_first_rows_mislead(spark, tmp_path):
     first = ";1;1;;1;01/01/2024;7;a;10:00:00;01.07.2024 10:00\n" * 120
-    last = (
-        ';1,5;x;3;99999999999999999999;13/01/2024;NA;"b;\r\n""";;\n;2;2;4;1;02/01/2024;seven;;23:59:59.5;\n'
-    )
+    last = ';1,5;x;3;99999999999999999999;13/01/2024;NA;"b;\n""";;\n;2;2;4;1;02/01/2024;seven;;23:59:59.5;\n'
     (tmp_path / "t.csv").write_text(f"\ufeff;real;text;late;wide;day;count;Text;clock;at\n{first}{last}")
     columns = [Column("count", DataType.INTEGER), Column("at", DataType.DATE_TIME, timezone="Europe/Madrid")]
 

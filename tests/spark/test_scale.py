@@ -54,7 +54,7 @@ def test_a_failing_run_is_judged_where_it_lies(spark, spread, traffic, tmp_path)
 
     report = on_spark(spark, plan, paths)
 
-    assert failures(report) == {("s", "x", "imputedMissing"): 998, ("s", "x", "unchanged"): 2}
+    assert failures(report) == {("s", "x", "imputedMissing"): 1000}
     assert findings(report) == findings(verify(plan, None, paths))
     assert 0 < traffic["rows"] < ROWS / 10
     windows = [line for plan in traffic["plans"] for line in re.findall(r"windowspecdefinition\(.*", plan)]

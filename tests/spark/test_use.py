@@ -4,6 +4,7 @@ import datetime
 import json
 import sys
 
+import pyarrow.parquet as pq
 import pytest
 
 import pipeproof
@@ -92,6 +93,17 @@ def test_run_and_verify_from_the_command_line(spark, cli, model, tmp_path):
     assert cli("verify", model, run, "--engine", "spark", "--master", "local[1]").exit_code == 0
     refused = cli("verify", model, run, "--engine", "spark", "--master", "local[2]")
     assert (refused.exit_code, "a Spark session on local[1] is running" in refused.stderr) == (2, True)
+
+
+@pytest.mark.slow
+def test_run_on_a_frame_and_verify_a_sample(spark, model, tmp_path):
+    given = {"t": spark.range(50).selectExpr("id", "IF(id % 2 = 0, NULL, id) AS x")}
+
+    files = pipeproof.run(model, tmp_path / "run", tables=given, format="parquet")
+
+    assert pq.read_table(files["s"])["x"].to_pylist() == [n * (n % 2) for n in range(50)]
+    sampled = pipeproof.verify(model, tmp_path / "run", tables=given, sample=10)
+    assert (sampled.passed, sampled.complete) == (True, False)
 
 
 @pytest.mark.slow
