@@ -33,7 +33,7 @@ class Sample:
         match = re.fullmatch(
             r"((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,2})?)(%?)", str(size).strip().replace("_", "")
         )
-        number = float(match[1]) / (100 if match[2] else 1) if match else 0
+        number = float(match[1]) / (100 if match[2] else 1) if match else 0.0
         if not (match and (0 < number < 1 or (number and number.is_integer() and not match[2]))):
             hint = "Give a number of rows, such as 10000, or a share below 100%, such as 1%."
             raise PipeproofError(f"{str(size)!r} is no size of a sample", hint=hint)

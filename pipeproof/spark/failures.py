@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark import errors
+from pyspark.logger import PySparkLogger
 
 from pipeproof.errors import PipeproofError
 
@@ -32,7 +33,7 @@ class TaskFailure(PipeproofError):
 
 @contextmanager
 def translated() -> Iterator[None]:
-    loggers = [errors.exceptions.base.PySparkLogger.getLogger(name) for name in _LOGGERS]
+    loggers = [PySparkLogger.getLogger(name) for name in _LOGGERS]
     for logger in loggers:
         logger.addFilter(_silence)  # they would print each refused query
     try:

@@ -51,7 +51,8 @@ def private_session(master: str | None, session: SparkSession | None) -> Iterato
             stack.callback(session.stop)
         _check(session, master)
         context = session.sparkContext
-        if "PYSPARK_PYTHON" not in os.environ and (context.master.startswith("local") or not is_callers):
+        is_local = str(context.master).startswith("local")
+        if "PYSPARK_PYTHON" not in os.environ and (is_local or not is_callers):
             stack.callback(setattr, context, "pythonExec", context.pythonExec)
             context.pythonExec = sys.executable  # Spark's default, python3, may be one without pipeproof
         own = session.newSession()

@@ -102,7 +102,8 @@ class Judge:
         except Unavailable:
             return self._ask(saved, by_place)
         if in_place and len(saved) == 1:
-            self.engine.meet(self.alignment.expected, *saved.values(), self.alignment.passed_on)
+            [view] = saved.values()
+            self.engine.meet(self.alignment.expected, view, self.alignment.passed_on)
         if in_place or not saved:
             checks, answers = self._ask(saved, by_place)
             failed = [

@@ -16,6 +16,7 @@ from pipeproof.tables.schema import DataType
 _MOST_COMPARED_CELLS = 100_000_000
 _MOST_FETCHED_ROWS = 2_000_000
 _MOST_CANDIDATES = 500_000
+_TEXT, _WHOLE = "VARCHAR", "HUGEINT"
 NO_PAIRS = "SELECT 0::BIGINT AS e, 0::BIGINT AS o WHERE false"
 
 
@@ -32,7 +33,7 @@ class Compared:
     def is_inexact(self) -> bool:
         return bool(self.type.is_inexact or self.relative or self.absolute)
 
-    def normal(self, cell: str, text_type: str, whole_type: str) -> str:
+    def normal(self, cell: str, text_type: str = _TEXT, whole_type: str = _WHOLE) -> str:
         """The same SQL type and the same value on both sides."""
         if self.type.is_numeric:
             return f"CAST({cell} AS {'DOUBLE' if self.type.is_inexact else whole_type})"
@@ -62,7 +63,7 @@ class Pairing:
     The SQL is standard, but for these two types and the methods at the end, which another database overrides.
     """
 
-    text_type, whole_type = "VARCHAR", "HUGEINT"
+    text_type, whole_type = _TEXT, _WHOLE
 
     def __init__(
         self, database: Database, expected: str, saved: str, columns: Sequence[Compared], rules: Rules

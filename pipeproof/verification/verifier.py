@@ -97,13 +97,13 @@ class Verifier:
         self.views: dict[str, View] = {}
         self.unsaved: dict[str, list[str]] = {}  # for a computed table, the steps since the last saved one
         self.has_deviated = False
-        self._sampler = options.sample and Sampler(tables.database, options.sample)
+        self._sampler = Sampler(tables.database, options.sample) if options.sample else None
         self._lifetimes = Lifetimes(self.plan)
         self.judge: Judge | None = None
         """That of the latest step, unless it was passed over."""
         path = self.plan.document.path
         self.report = Report(self.plan.name, options.engine, str(path) if path else None)
-        self.report.sample_seed = options.sample and options.sample.seed
+        self.report.sample_seed = options.sample.seed if options.sample else None
         if options.fingerprints and path and path.is_file():
             self.report.model_fingerprint = hashlib.sha256(read_bytes(path)).hexdigest()
         self.report.warnings += [f"{stray.name} is no table of the model" for stray in tables.strays]

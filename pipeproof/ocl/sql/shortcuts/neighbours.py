@@ -29,7 +29,7 @@ class Neighbours:
         self.stored: list[str] = []
 
     def __call__(self, asked: Sequence[Term]) -> Sequence[Term]:
-        found = {term: reading for term in terms.walk(asked) if (reading := _reading_of(term))}
+        found = {term: read for term in terms.walk(asked) if (read := _reading_of(term))}
         wanted: dict[tuple[InOrder, Term], dict[_Reading, None]] = {}
         for reading, _ in found.values():
             if reading not in self._columns:
