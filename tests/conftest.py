@@ -1,3 +1,4 @@
+import os
 import shutil
 from pathlib import Path
 
@@ -7,10 +8,22 @@ from click.testing import CliRunner
 from pipeproof import demos
 from pipeproof.cli import main
 from tests.postgres import server
+from tests.skips import NoSkips
 
 pytest.register_assert_rewrite("tests.pipelines")
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_configure(config):
+    if os.environ.get("PIPEPROOF_NO_SKIPS"):
+        config.pluginmanager.register(NoSkips())
+
+
+def pytest_collection_modifyitems(config, items):
+    if not os.environ.get("PIPEPROOF_SPARK_FULL"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("spark_full")])
+        items[:] = [item for item in items if not item.get_closest_marker("spark_full")]
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,7 @@ from pipeproof.spark import backend_for
 from pipeproof.verification.verifier import Options, verify
 
 IS_FULL = bool(os.environ.get("PIPEPROOF_SPARK_FULL"))
-only_in_full = pytest.mark.skipif(
-    not IS_FULL, reason="set PIPEPROOF_SPARK_FULL=1 for the whole suite on Spark"
-)
+only_in_full = pytest.mark.spark_full
 
 
 def on_spark(spark, plan, tables, run=None):
