@@ -37,3 +37,9 @@ wheel-demo: .venv/installed
 	$(PYTHON) -m venv .venv-demo
 	.venv-demo/bin/python $(PIP) --editable .
 	touch $@
+
+# A judge of the catalog's exports. It has an environment of its own, so that its pins never move ours.
+.venv-datacontract/installed:
+	$(PYTHON) -m venv .venv-datacontract
+	.venv-datacontract/bin/python -m pip install --quiet --disable-pip-version-check datacontract-cli==1.2.8
+	touch $@

@@ -118,7 +118,7 @@ def _summary(call: Call) -> str:
         given = next(filter(None, map(call.arguments.get, parameters)), None)
         return ", ".join(each.text or "" for each in as_items(given) if isinstance(each, Scalar))
 
-    method, fields = listed("using", "how"), listed("field", "derived", "on", "by", "function")
+    method, fields = listed("using", "how"), listed("field", "derived", "on", "by", "function", "pipe")
     return call.definition.name + (f" ({method})" if method else "") + (f": {fields}" if fields else "")
 
 

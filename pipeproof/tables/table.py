@@ -57,9 +57,6 @@ class Table:
             return "SELECT 0::BIGINT AS n, '' AS text WHERE false"
         return f"SELECT n, text FROM {self.misfit_relations[name]}"
 
-    def misfit_rows_sql(self, name: str) -> str:
-        return f"SELECT n FROM ({self.misfit_cells_sql(name)})"
-
     def misfit_cells(self, name: str, limit: int) -> list[tuple[int, str]]:
         found = self.database.fetch(f"{self.misfit_cells_sql(name)} ORDER BY n LIMIT {limit:d}")
         return [(row, text) for row, text in found]

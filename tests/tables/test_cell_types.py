@@ -146,10 +146,10 @@ def test_whole_numbers_agree_with_decimal_arithmetic(column):
     assert column(cells, "integer").cells["x"] == [int(x) if x == int(x) else None for x in exact]
 
 
-def test_a_late_misfit_is_found_with_its_row(column, database):
+def test_a_late_misfit_is_found_with_its_row(column):
     table = column(["1"] * BEYOND_THE_SAMPLE + ["1.5"], "integer").table
-    assert database.fetch(table.misfit_rows_sql("x")) == [(BEYOND_THE_SAMPLE + 1,)]
-    assert database.fetch(table.misfit_rows_sql("id")) == []
+    assert table.misfit_cells("x", 2) == [(BEYOND_THE_SAMPLE + 1, "1.5")]
+    assert table.misfit_cells("id", 2) == []
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from pipeproof.streams.libraries import library_files, write_library
 from tests.streams.libraries.kit import HERE
 
 DRIVERS = HERE / "drivers"
+NODE_PACKAGES = ("typescript@7.1.2", "avsc@5.7.9")
 ROOTS = {
     "settlement": "Transaction",
     "view": "Transaction",
@@ -69,7 +70,7 @@ def node_modules():
         need("npm")
         with tempfile.TemporaryDirectory() as scratch:
             (fresh := Path(scratch, "packages")).mkdir()
-            command = ["npm", "install", "--prefix", fresh, "--no-audit", "--no-fund", "typescript", "avsc"]
+            command = ["npm", "install", "--prefix", fresh, "--no-audit", "--no-fund", *NODE_PACKAGES]
             if subprocess.run(command, capture_output=True, check=False).returncode:
                 pytest.skip("npm could not install typescript and avsc")
             if not kept.is_dir():
