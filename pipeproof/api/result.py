@@ -6,8 +6,9 @@ import html
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
+from pipeproof.api.formats import format_for
 from pipeproof.api.model import StrPath
 from pipeproof.files import write_text
 from pipeproof.verification import text_report
@@ -15,11 +16,6 @@ from pipeproof.verification.html.distributions import Panel
 from pipeproof.verification.report import Report
 
 Format = Literal["text", "json", "html", "junit"]
-_BY_SUFFIX: dict[str, Format] = {".json": "json", ".html": "html", ".htm": "html", ".xml": "junit"}
-
-
-def format_for(path: Path) -> Format:
-    return _BY_SUFFIX.get(path.suffix.lower(), "text")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,10 +87,11 @@ class Result:
                 return render_junit(self._report, strict)
         raise ValueError(f"the format must be 'text', 'json', 'html' or 'junit', not {format!r}")
 
-    def save(self, path: StrPath) -> None:
-        """Writes the report in the format that the name says: `.html`, `.json`, `.xml` or else text."""
+    def save(self, path: StrPath, format: Format | None = None, *, strict: bool = False) -> None:
+        """Writes the report. By default the name says the format: `.html`, `.json`, `.xml` or else text."""
         target = Path(path).expanduser()
-        write_text(target, self.render(format_for(target)).encode(errors="backslashreplace").decode())
+        text = self.render(format or format_for(target, get_args(Format)), strict=strict)
+        write_text(target, text.encode(errors="backslashreplace").decode())
 
     def __bool__(self) -> bool:
         return self.passed

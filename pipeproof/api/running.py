@@ -23,7 +23,7 @@ _ENGINES = ("pandas", "duckdb", "spark")
 
 def run(
     model: Model | StrPath,
-    folder: StrPath,
+    run: StrPath,
     *,
     tables: Mapping[str, object] | None = None,
     dialect: Mapping[str, object] | None = None,
@@ -35,7 +35,7 @@ def run(
     """Executes a model, and returns the file of each table that it computed.
 
     Args:
-        folder: Where to write the run.
+        run: The folder to write.
         tables: The inputs, by name. A frame is not copied into the run, so `verify` needs it again.
         engine: `pandas`, `duckdb` or `spark`. By default `pandas`, unless something of Spark's is given.
 
@@ -47,7 +47,7 @@ def run(
     engine = engine or ("spark" if spark or master else "pandas")
     if engine not in _ENGINES:
         raise PipeproofError(f"there is no engine {engine!r}", hint=f"There are: {', '.join(_ENGINES)}.")
-    home, note = Path(folder).expanduser(), logging.getLogger("pipeproof").warning
+    home, note = Path(run).expanduser(), logging.getLogger("pipeproof").warning
     written = run_plan(
         plan_of(model), home, tables, dialects_of(dialect), engine, format, note, master, spark
     )

@@ -19,6 +19,16 @@ INTERRUPTED = 130
 
 
 class _Commands(LazyGroup):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().__call__(*arguments, **options)
+        except Exception:  # Python would exit with 1, which says that something does not hold
+            import traceback
+
+            traceback.print_exc()
+            click.echo("error: this is a bug in pipeproof, and nothing was judged", err=True)
+            sys.exit(UNUSABLE_INPUT)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -26,16 +26,20 @@ catalog_option = click.option(
     help="A SQLite file, a postgresql:// URL, or the http:// address of `pipeproof serve`.",
 )
 token_option = click.option(
-    "--token", envvar="PIPEPROOF_TOKEN", show_envvar=True, help="The token of the application to act as."
+    "--token",
+    envvar="PIPEPROOF_TOKEN",
+    show_envvar=True,
+    metavar="TOKEN",
+    help="The token of the application to act as.",
 )
-format_option = click.option(
-    "--format", type=click.Choice(["text", "json"]), help="By default, as the name after -o says."
-)
+reporting = options.reporting("text", "json")
 undecided_option = click.option(
     "--accept-undecided", is_flag=True, help="Accept changed rules that are not shown to be weaker."
 )
 record_option = click.option(
-    "--record", metavar="NAME", help="In a file: the root class, or the table of a pipeline model."
+    "--record",
+    metavar="NAME",
+    help="In a model file: the class of a whole record, or the table of a pipeline.",
 )
 
 
@@ -52,15 +56,12 @@ def with_catalog(command: Callable[..., None]) -> Callable[..., None]:
     return catalog_option(token_option(run))
 
 
-def reporting(command: Callable[..., None]) -> Callable[..., None]:
-    return format_option(options.output_option(command))
-
-
-def report(data: dict[str, Any], text: str, format: str | None, output: Path | None) -> None:
-    if format == "json" or (not format and output and output.suffix.lower() == ".json"):
+def report(data: object, text: str, format: str, output: Path | None) -> None:
+    if format == "json":
         import json
 
-        options.emit(json.dumps({"format": 1, **data}, indent=2, default=_plain) + "\n", output)
+        content = {"format": 1, **(data if isinstance(data, dict) else _plain(data))}
+        options.emit(json.dumps(content, indent=1, ensure_ascii=False, default=_plain) + "\n", output)
     else:
         options.emit(options.for_terminal(text), output)
 
@@ -68,7 +69,11 @@ def report(data: dict[str, Any], text: str, format: str | None, output: Path | N
 def _plain(value: Any) -> Any:
     import base64
 
-    return base64.urlsafe_b64encode(value).decode() if isinstance(value, bytes) else vars(value)
+    from pipeproof.streams.catalog.entries import json_key
+
+    if isinstance(value, bytes):
+        return base64.urlsafe_b64encode(value).decode()
+    return {json_key(name): each for name, each in vars(value).items()}
 
 
 def table(rows: Iterable[Sequence[object]], nothing: str = "") -> str:

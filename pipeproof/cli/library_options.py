@@ -1,4 +1,4 @@
-"""What the commands that read a record model share."""
+"""The command that writes a record library, in any language."""
 
 from __future__ import annotations
 
@@ -7,13 +7,8 @@ from pathlib import Path
 import click
 
 from pipeproof.cli import options
+from pipeproof.cli.catalog_options import record_option
 from pipeproof.errors import ErrorList, PipeproofError, Position
-
-record_option = click.option(
-    "--record",
-    metavar="NAME",
-    help="The class of a whole record or, in a pipeline model, the table whose rows are the records.",
-)
 
 
 def library_command(target: str, summary: str) -> click.Command:
@@ -23,7 +18,9 @@ def library_command(target: str, summary: str) -> click.Command:
         "-o", "--output", type=options.PATH, required=True, metavar="DIR", help="Write to this folder."
     )
     @record_option
-    @click.option("--version", default="1.0.0", show_default=True, help="The version of the package.")
+    @click.option(
+        "--version", metavar="X.Y.Z", default="1.0.0", show_default=True, help="The version of the package."
+    )
     def command(model: Path, output: Path, record: str | None, version: str) -> None:
         from pipeproof.streams.libraries import library_files, write_library
         from pipeproof.streams.records import load_record_model

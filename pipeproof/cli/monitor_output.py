@@ -17,19 +17,14 @@ from pipeproof.monitor.process import Process
 from pipeproof.monitor.reports import Report
 from pipeproof.monitor.store import Store
 
-_FORMATS = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".html": "html", ".htm": "html"}
 _REWRITTEN_EVERY = 2.0  # seconds
 
 
 @dataclass(frozen=True)
 class Output:
-    given_format: str | None
+    format: str
     path: Path | None
     strict: bool
-
-    @property
-    def format(self) -> str:
-        return self.given_format or _FORMATS.get(self.path.suffix.lower() if self.path else "", "text")
 
     def write(self, report: Report) -> None:
         pieces = self._pieces(report)

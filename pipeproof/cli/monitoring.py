@@ -58,8 +58,6 @@ class Source:
             raise PipeproofError(
                 "the monitor needs one source", hint="Give --events, --database or --channel."
             )
-        if self.channel is None and (self.catalog or self.token):
-            raise PipeproofError("--catalog and --token apply only to --channel")
 
     def open(self, process: Process, follows: bool, resumes: bool) -> Agent:
         if self.database is not None:

@@ -223,9 +223,9 @@ def test_the_command(cli, tmp_path):
     (tmp_path / "m.yaml").write_text("pipeproof: 1\ninputs: {t: t.csv}\nsteps: [{name: s, sort: {by: x}}]")
     options = ("generate", "sql", tmp_path / "m.yaml", "--dialect", "dayFirst=false")
     assert str(executed(cli(*options).stdout)["s"]["day"][0]) == "2024-01-02"
-    cli(*options, "--dialect", "spark", "-o", tmp_path / "m.sql")
+    cli(*options, "--engine", "spark", "-o", tmp_path / "m.sql")
     assert "CREATE OR REPLACE TEMPORARY VIEW `s`" in (tmp_path / "m.sql").read_text()
-    refusal = cli(*options, "--dialect", "sprak")
+    refusal = cli(*options, "--engine", "sprak")
     assert (refusal.exit_code, "'spark'" in refusal.stderr) == (2, True)
 
 

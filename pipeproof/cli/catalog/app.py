@@ -31,7 +31,7 @@ def add(catalog: Catalog, name: str, admin: bool) -> None:
 @command.command("list")
 @shared.reporting
 @shared.with_catalog
-def list_applications(catalog: Catalog, format: str | None, output: Path | None) -> None:
+def list_applications(catalog: Catalog, format: str, output: Path | None) -> None:
     """List the applications and their roles."""
     applications, channels = catalog.applications(), catalog.channels()
     rows = [["application", "token", "roles"]]

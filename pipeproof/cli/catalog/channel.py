@@ -27,7 +27,13 @@ def command() -> None:
 @click.argument("name")
 @click.argument("contract", metavar="MODEL[@VERSION]")
 @click.option("--transport", required=True, metavar="URL", help=_TRANSPORT)
-@click.option("--encoding", type=click.Choice(["avro", "json"]), default="avro", show_default=True)
+@click.option(
+    "--encoding",
+    type=click.Choice(["avro", "json"]),
+    default="avro",
+    show_default=True,
+    help="That of the messages.",
+)
 @click.option("--provider", metavar="APPLICATION", help="Who provides and owns it. By default, the caller.")
 @click.option("--definition", default="", help="What it carries.")
 @click.option("--open/--closed", "is_open", default=False, show_default=True, help=_OPEN)
@@ -82,7 +88,7 @@ def update(
 @click.option("--idle", type=click.FloatRange(0), metavar="DAYS", help="Only those unused for so long.")
 @shared.reporting
 @shared.with_catalog
-def list_channels(catalog: Catalog, idle: float | None, format: str | None, output: Path | None) -> None:
+def list_channels(catalog: Catalog, idle: float | None, format: str, output: Path | None) -> None:
     """List the channels, and when each was last used."""
     channels = catalog.channels(idle)
     rows = [["channel", "contract", "transport", "providers", "consumers", "last used"]]
@@ -97,7 +103,7 @@ def list_channels(catalog: Catalog, idle: float | None, format: str | None, outp
 @click.argument("name")
 @shared.reporting
 @shared.with_catalog
-def show(catalog: Catalog, name: str, format: str | None, output: Path | None) -> None:
+def show(catalog: Catalog, name: str, format: str, output: Path | None) -> None:
     """Show a channel, its members and their usage."""
     channel = catalog.channel(name)
     facts = [

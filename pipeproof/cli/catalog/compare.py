@@ -24,7 +24,7 @@ def command(
     new: str,
     record: str | None,
     attributes: tuple[str, ...],
-    format: str | None,
+    format: str,
     output: Path | None,
     location: str,
     token: str | None,
@@ -46,9 +46,7 @@ def command(
     before = model(old)
     comparison = compare_view(before, model(new), attributes and documents.pinned(before, attributes))
     lines = [f"{each.verdict:9}  {each}" for each in comparison.changes]
-    shared.report(
-        vars(comparison), "".join(f"{line}\n" for line in [*lines, comparison.summary]), format, output
-    )
+    shared.report(comparison, "".join(f"{line}\n" for line in [*lines, comparison.summary]), format, output)
     if output:
         click.echo(comparison.summary, err=True)
     raise SystemExit(0 if comparison.is_safe else 1)

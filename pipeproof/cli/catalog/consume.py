@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
 @click.command("consume")
 @click.argument("channel")
-@click.option("-o", "--output", type=options.PATH, help="Append to this file, each record exactly once.")
+@click.option(
+    "-o", "--output", type=options.PATH, metavar="FILE", help="Append to this file, each record exactly once."
+)
 @click.option("--follow", is_flag=True, help="Wait for further records, until interrupted.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Stop after this many records.")
 @click.option("--from-start", is_flag=True, help="Read again what the application has acknowledged.")

@@ -14,9 +14,15 @@ if TYPE_CHECKING:
 
 @click.command("exceptions")
 @click.argument("channel")
-@click.option("--rule", help="Only the records that broke this rule.")
-@click.option("--limit", type=click.IntRange(0, 10**9), default=100, show_default=True)
-@click.option("--offset", type=click.IntRange(0, 10**9), default=0, help="Pass over so many.")
+@click.option("--rule", metavar="RULE", help="Only the records that broke this rule.")
+@click.option(
+    "--limit",
+    type=click.IntRange(0, 10**9),
+    default=100,
+    metavar="N",
+    help="Stop after this many.  [default: 100]",
+)
+@click.option("--offset", type=click.IntRange(0, 10**9), default=0, metavar="N", help="Pass over so many.")
 @shared.reporting
 @shared.with_catalog
 def command(
@@ -25,7 +31,7 @@ def command(
     rule: str | None,
     limit: int,
     offset: int,
-    format: str | None,
+    format: str,
     output: Path | None,
 ) -> None:
     """List the stored exceptions, oldest first.

@@ -1,34 +1,26 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from pipeproof.cli import catalog_options as shared
 from pipeproof.cli import options
 
-if TYPE_CHECKING:
-    pass
-
 
 @click.command("export")
 @click.argument("name", metavar="CHANNEL|MODEL[@VERSION]|FILE")
 @shared.record_option
-@click.option(
-    "--format",
-    type=click.Choice(["odcs", "avro", "json"]),
-    default="odcs",
-    show_default=True,
-    help="An ODCS 3 data contract, an Avro schema, or the record model as it is stored.",
-)
-@options.output_option
+@options.reporting("odcs", "avro", "json")
 @shared.catalog_option
 @shared.token_option
 def command(
     name: str, record: str | None, format: str, output: Path | None, location: str, token: str | None
 ) -> None:
-    """Write a contract in the Open Data Contract Standard."""
+    """Write a contract in the Open Data Contract Standard.
+
+    The format avro is its Avro schema, and json the record model as it is stored.
+    """
     from pipeproof.streams.catalog import connect
     from pipeproof.streams.catalog.exports import Subject, exported, subject_in
 

@@ -16,7 +16,14 @@ if TYPE_CHECKING:
 @click.argument("target", type=click.Choice(["dim-python", "dim-java", "dim-typescript"]))
 @click.argument("name", metavar="CHANNEL|MODEL[@VERSION]")
 @click.option("--consumer", metavar="APPLICATION", help="For this consumer's view of the channel.")
-@click.option("-o", "--output", type=options.PATH, default=".", help="The folder for the archive.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    default=".",
+    metavar="DIR",
+    help="The folder for the archive.  [default: .]",
+)
 @shared.with_catalog
 def command(catalog: Catalog, target: str, name: str, consumer: str | None, output: Path) -> None:
     """Build the record library of a version or a view, as an archive."""

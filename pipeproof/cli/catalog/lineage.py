@@ -13,21 +13,13 @@ if TYPE_CHECKING:
     from pipeproof.streams.catalog.graph import Direction
 
 
-_FORMATS = {".json": "json", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid", ".graphml": "graphml"}
-
-
 @click.command("lineage")
 @click.argument("of", required=False, metavar="[APPLICATION|CHANNEL|MODEL|[CHANNEL/]ATTRIBUTE]")
 @click.option("--downstream", "direction", flag_value="downstream", help="Only where it goes.")
 @click.option("--upstream", "direction", flag_value="upstream", help="Only where it comes from.")
 @click.option("--transitive", is_flag=True, help="Go on through applications that both consume and provide.")
-@click.option("--tag", help="Only the attributes that have this tag.")
-@click.option(
-    "--format",
-    type=click.Choice(["text", *dict.fromkeys(_FORMATS.values())]),
-    help="By default, as the name after -o says.",
-)
-@options.output_option
+@click.option("--tag", metavar="TAG", help="Only the attributes that have this tag.")
+@options.reporting("text", "json", "dot", "mermaid", "graphml")
 @shared.with_catalog
 def command(
     catalog: Catalog,
@@ -35,14 +27,13 @@ def command(
     direction: Direction | None,
     transitive: bool,
     tag: str | None,
-    format: str | None,
+    format: str,
     output: Path | None,
 ) -> None:
     """Show who provides and who consumes each attribute."""
     from pipeproof.streams.catalog.graph_formats import WRITERS
 
     graph = catalog.lineage(of, direction or "both", transitive, tag)
-    format = format or _FORMATS.get(output.suffix.lower() if output else "", "text")
     if format in WRITERS:
         options.emit(WRITERS[format](graph), output)
         return
@@ -56,4 +47,4 @@ def command(
         for each in graph.flows()
     ]
     text = shared.table([["providers", "attribute", "tags", "consumers"], *rows], "no attribute flows")
-    shared.report(vars(graph), text, format, output)
+    shared.report(graph, text, format, output)

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import json
 import sys
 from collections import Counter
 from contextlib import AbstractContextManager, nullcontext
@@ -10,7 +9,7 @@ from typing import BinaryIO
 import click
 
 from pipeproof.cli import options
-from pipeproof.cli.catalog_options import catalog_option, token_option
+from pipeproof.cli.catalog_options import catalog_option, report, reporting, token_option
 from pipeproof.errors import PipeproofError, Position
 
 _LINES_SHOWN = 20
@@ -20,10 +19,18 @@ _LINES_SHOWN = 20
 @click.argument("channel")
 @click.argument("file", type=options.PATH, default="-")
 @click.option("--key", metavar="ATTRIBUTE", help="Spread records over Kafka's partitions by this attribute.")
-@click.option("--format", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@reporting
 @catalog_option
 @token_option
-def command(channel: str, file: Path, key: str | None, format: str, location: str, token: str | None) -> None:
+def command(
+    channel: str,
+    file: Path,
+    key: str | None,
+    format: str,
+    output: Path | None,
+    location: str,
+    token: str | None,
+) -> None:
     """Publish JSON Lines, from FILE or standard input.
 
     A record that breaks the contract goes to the exception channel, and the exit code is then 1.
@@ -49,15 +56,9 @@ def command(channel: str, file: Path, key: str | None, format: str, location: st
             raise
     if provider.rejected > _LINES_SHOWN:
         options.note(f"{provider.rejected - _LINES_SHOWN} further lines were rejected")
-    if format == "json":
-        counts = {"published": provider.accepted, "rejected": provider.rejected}
-        click.echo(
-            json.dumps({"format": 1, "channel": channel, **counts, "rules": dict(by_rule.most_common())})
-        )
-    else:
-        click.echo(
-            f"{channel}: {provider.accepted} published, {provider.rejected} sent to the exception channel"
-        )
+    counts = {"published": provider.accepted, "rejected": provider.rejected}
+    text = f"{channel}: {provider.accepted} published, {provider.rejected} sent to the exception channel\n"
+    report({"channel": channel, **counts, "rules": dict(by_rule.most_common())}, text, format, output)
     sys.exit(1 if provider.rejected else 0)
 
 

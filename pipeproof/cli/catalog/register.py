@@ -14,9 +14,11 @@ if TYPE_CHECKING:
 
 @click.command("register")
 @click.argument("model", type=options.PATH)
-@click.option("--name", help="Its name in the catalog. By default, the one in the file.")
+@click.option("--name", metavar="NAME", help="Its name in the catalog. By default, the one in the file.")
 @shared.record_option
-@click.option("--channel", help="Also make it this channel's contract, or else register nothing.")
+@click.option(
+    "--channel", metavar="CHANNEL", help="Also make it this channel's contract, or else register nothing."
+)
 @shared.undecided_option
 @shared.with_catalog
 def command(

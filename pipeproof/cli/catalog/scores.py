@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @shared.reporting
 @shared.with_catalog
 def command(
-    catalog: Catalog, channel: str | None, at_least: float | None, format: str | None, output: Path | None
+    catalog: Catalog, channel: str | None, at_least: float | None, format: str, output: Path | None
 ) -> None:
     """Show the quality of each channel, or of one and its rules.
 

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 @click.command("search")
 @click.argument("words", nargs=-1)
-@click.option("--tag", help="Only what has this tag.")
+@click.option("--tag", metavar="TAG", help="Only what has this tag.")
 @shared.reporting
 @shared.with_catalog
 def command(
-    catalog: Catalog, words: tuple[str, ...], tag: str | None, format: str | None, output: Path | None
+    catalog: Catalog, words: tuple[str, ...], tag: str | None, format: str, output: Path | None
 ) -> None:
     """Find models, attributes, rules and channels.
 

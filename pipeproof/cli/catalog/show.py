@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @click.argument("model", metavar="MODEL[@VERSION]")
 @shared.reporting
 @shared.with_catalog
-def command(catalog: Catalog, model: str, format: str | None, output: Path | None) -> None:
+def command(catalog: Catalog, model: str, format: str, output: Path | None) -> None:
     """Show a model's versions, attributes, rules, definitions and tags."""
     version = catalog.version(model)
     versions, elements = catalog.versions(version.model), catalog.elements(str(version))

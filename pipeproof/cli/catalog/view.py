@@ -37,7 +37,7 @@ def add(catalog: Catalog, channel: str, attributes: tuple[str, ...], consumer: s
 @click.argument("channel", required=False)
 @shared.reporting
 @shared.with_catalog
-def list_views(catalog: Catalog, channel: str | None, format: str | None, output: Path | None) -> None:
+def list_views(catalog: Catalog, channel: str | None, format: str, output: Path | None) -> None:
     """List the views."""
     views = [
         (each.name, member.application, member.view)

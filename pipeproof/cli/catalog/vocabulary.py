@@ -19,7 +19,7 @@ def command() -> None:
 @command.command("list")
 @shared.reporting
 @shared.with_catalog
-def list_tags(catalog: Catalog, format: str | None, output: Path | None) -> None:
+def list_tags(catalog: Catalog, format: str, output: Path | None) -> None:
     """List the tags."""
     tags = catalog.vocabulary()
     text = shared.table([["tag", "definition"], *([each.name, each.definition] for each in tags)], "no tags")

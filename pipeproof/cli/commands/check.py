@@ -17,8 +17,7 @@ from pipeproof.errors import PipeproofError, Position
 @options.table_option
 @options.set_option
 @dialect_option
-@click.option("--format", type=click.Choice(["text", "json"]), default="text", show_default=True)
-@options.output_option
+@options.reporting("text", "json")
 def command(
     files: tuple[Path, ...],
     after: tuple[str, ...],

@@ -14,13 +14,21 @@ from pipeproof.cli.dialect_option import dialect_option, parse_dialects
 @click.argument("source", type=options.PATH)
 @click.argument("target", type=options.PATH)
 @click.option(
-    "--run", type=options.PATH, help="For .soil: add this run's tables, and a query for each condition."
+    "--run",
+    type=options.PATH,
+    metavar="RUN",
+    help="For .soil: add this run's tables, and a query for each condition.",
 )
 @click.option(
-    "--step", metavar="NAME", help="For .soil: only this step. For .pmml: this step's or input's table."
+    "--step", metavar="STEP", help="For .soil: only this step. For .pmml: this step's or input's table."
 )
 @click.option("--rows", type=click.IntRange(1), metavar="N", help="For .soil: only the first N rows.")
-@click.option("--pmml", type=options.PATH, help="For a table: the data dictionary that declares its fields.")
+@click.option(
+    "--pmml",
+    type=options.PATH,
+    metavar="FILE",
+    help="For a table: the data dictionary that declares its fields.",
+)
 @options.table_option
 @options.set_option
 @dialect_option

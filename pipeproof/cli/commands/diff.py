@@ -38,25 +38,37 @@ def _diff_of_models(left: Path, right: Path, memory_limit: str | None) -> TraceD
 @click.argument("left", type=options.PATH)
 @click.argument("right", type=options.PATH)
 @click.option(
-    "--model", type=options.PATH, help="Gives the order of the steps, types, keys, tolerances and pii."
+    "--model",
+    type=options.PATH,
+    metavar="MODEL",
+    help="Gives the order of the steps, types, keys, tolerances and pii.",
 )
 @options.set_option
 @dialect_option
 @click.option("--key", "keys", multiple=True, metavar="FIELD", help="Pair rows by this field.")
 @click.option("--order", type=click.Choice(["same", "any"]), help="Whether the order of the rows counts.")
-@click.option("--relative", type=float, callback=_finite, help="Tolerance for doubles.  [default: 1e-9]")
-@click.option("--absolute", type=float, callback=_finite, help="Tolerance for doubles.  [default: 0]")
+@click.option(
+    "--relative",
+    type=float,
+    callback=_finite,
+    metavar="X",
+    help="Doubles may differ by this share.  [default: 1e-9]",
+)
+@click.option(
+    "--absolute",
+    type=float,
+    callback=_finite,
+    metavar="X",
+    help="Doubles may differ by this much.  [default: 0]",
+)
 @click.option("--all", "shows_all", is_flag=True, help="Show the rows of every table that differs.")
 @click.option(
     "--tables", "of_tables", is_flag=True, help="Of two traces, compare the tables and not the models."
 )
 @click.option("--strict", is_flag=True, help="Also fail where a run lacks a table.")
-@click.option(
-    "--examples", type=click.IntRange(0, 10**9), default=5, show_default=True, help="Rows shown for a field."
-)
-@click.option("--memory-limit", metavar="SIZE", help="Spill to disk beyond this size, such as 2GB.")
-@click.option("--format", type=click.Choice(["text", "json"]), help="By default, as the name after -o says.")
-@options.output_option
+@options.examples_option
+@options.memory_option
+@options.reporting("text", "json")
 def command(
     left: Path,
     right: Path,
@@ -72,7 +84,7 @@ def command(
     strict: bool,
     examples: int,
     memory_limit: str | None,
-    format: str | None,
+    format: str,
     output: Path | None,
 ) -> None:
     """Find the first step, field and rows at which two runs part.
@@ -86,7 +98,7 @@ def command(
 
     if settings and not model:
         raise PipeproofError("--set gives a value to a model's parameter, and there is no --model")
-    as_json = format == "json" or bool(not format and output and output.suffix.lower() == ".json")
+    as_json = format == "json"
     is_of_tables = any(
         [of_tables, model, keys, order, dialects, shows_all, relative is not None, absolute is not None]
     )

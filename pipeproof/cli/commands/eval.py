@@ -17,10 +17,11 @@ from pipeproof.errors import PipeproofError
     "models",
     multiple=True,
     type=options.PATH,
+    metavar="MODEL",
     help="A pipeline; or a .use file and .soil scripts; or .ecore, .xmi and .ocl files.",
 )
 @dialect_option
-@options.engine_option
+@options.engine_option("duckdb", "interpreter", help="What evaluates the OCL.")
 @click.option("--assert", "asserts", is_flag=True, help="Exit with 1 unless the value is true.")
 def command(
     expression: str,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pipeproof.cli import options
+from pipeproof.cli.catalog_options import catalog_option, token_option
 from pipeproof.cli.dialect_option import dialect_option, parse_dialects
 from pipeproof.errors import PipeproofError, did_you_mean
 
@@ -16,13 +17,10 @@ _model = click.argument("model", metavar="PROCESS", type=options.PATH)
 _state = click.option(
     "--state",
     type=options.PATH,
+    metavar="FILE",
     help="The SQLite file of the objects and the violations.  [default: beside the model, as NAME.state.db]",
 )
-_format = click.option(
-    "--format",
-    type=click.Choice(["text", "json", "jsonl", "html"]),
-    help="By default, as the name after -o says, or else text.",
-)
+_reporting = options.reporting("text", "json", "jsonl", "html")
 _DATABASE_HELP = "A SQLite file, or a postgresql:// URL."
 _database = click.option("--database", metavar="FILE|URL", help=_DATABASE_HELP)
 _needed_database = click.option("--database", metavar="FILE|URL", required=True, help=_DATABASE_HELP)
@@ -73,11 +71,9 @@ def command() -> None:
     "--events", type=options.PATH, metavar="FILE", help="JSON Lines of events, or - for standard input."
 )
 @_database
-@click.option("--channel", metavar="NAME", help="A channel of the catalog, whose records are the rows.")
-@click.option(
-    "--catalog", metavar="LOCATION", help="For --channel.  [default: $PIPEPROOF_CATALOG, or catalog.db]"
-)
-@click.option("--token", help="For --channel.  [default: $PIPEPROOF_TOKEN]")
+@click.option("--channel", metavar="CHANNEL", help="A channel of the catalog, whose records are the rows.")
+@catalog_option
+@token_option
 @click.option("--follow", is_flag=True, help="Keep waiting for changes, until Ctrl-C or SIGTERM.")
 @click.option(
     "--adopt",
@@ -87,23 +83,23 @@ def command() -> None:
 @click.option(
     "--state",
     type=options.PATH,
+    metavar="FILE",
     help="The SQLite file from which a later run resumes.  "
     "[default: none for --events, and else beside the model, as NAME.state.db]",
 )
 @_references
 @_strict
-@_format
-@options.output_option
+@_reporting
 def _run(
     events: Path | None,
     database: str | None,
     channel: str | None,
-    catalog: str | None,
+    location: str,
     token: str | None,
     follow: bool,
     adopt: bool,
     strict: bool,
-    format: str | None,
+    format: str,
     output: Path | None,
     **subject: Any,
 ) -> None:
@@ -111,7 +107,7 @@ def _run(
     from pipeproof.cli.monitor_output import Output
     from pipeproof.cli.monitoring import Source, run
 
-    source = Source(events, database, channel, catalog, token)
+    source = Source(events, database, channel, location, token)
     raise SystemExit(
         run(_subject(**subject), source, Output(format, output, strict), follows=follow, adopts=adopt)
     )
@@ -186,9 +182,8 @@ def _status(database: str | None, **subject: Any) -> None:
 @_state
 @_references
 @_strict
-@_format
-@options.output_option
-def _report(strict: bool, format: str | None, output: Path | None, **subject: Any) -> None:
+@_reporting
+def _report(strict: bool, format: str, output: Path | None, **subject: Any) -> None:
     """Print all the violations that a state holds."""
     from pipeproof.cli.monitor_output import Output
     from pipeproof.cli.monitoring import report

@@ -14,15 +14,17 @@ from pipeproof.cli.dialect_option import dialect_option, parse_dialects
 @options.table_option
 @options.set_option
 @dialect_option
-@click.option(
-    "--engine",
-    type=click.Choice(["pandas", "duckdb", "spark"]),
-    default="pandas",
-    show_default=True,
-    help="Run the generated pandas, or the generated SQL on DuckDB or Spark.",
+@options.engine_option(
+    "pandas", "duckdb", "spark", help="Run the generated pandas, or the generated SQL on DuckDB or Spark."
 )
 @options.master_option
-@click.option("--format", type=click.Choice(["csv", "parquet"]), default="csv", show_default=True)
+@click.option(
+    "--format",
+    type=click.Choice(["csv", "parquet"]),
+    default="csv",
+    show_default=True,
+    help="That of the tables.",
+)
 def command(
     model: Path,
     output: Path,

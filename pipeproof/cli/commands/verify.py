@@ -19,28 +19,19 @@ if TYPE_CHECKING:
 @options.table_option
 @options.set_option
 @dialect_option
-@options.verify_engine_option
+@options.engine_option("duckdb", "interpreter", "spark", help="What evaluates the OCL.")
 @options.master_option
 @click.option("--strict", is_flag=True, help="Also fail on warnings, and on skipped or sampled conditions.")
-@click.option(
-    "--examples",
-    type=click.IntRange(0, 10**9),
-    default=5,
-    show_default=True,
-    help="Rows shown for a failure.",
-)
-@click.option("--memory-limit", metavar="SIZE", help="Spill to disk beyond this size, such as 2GB.")
+@options.examples_option
+@options.memory_option
 @click.option(
     "--sample", metavar="SIZE", help="Ask row-by-row conditions of a random sample only, such as 10000 or 1%."
 )
-@click.option("--seed", type=int, default=0, show_default=True, help="Decides which rows --sample takes.")
-@click.option("--failures", type=options.PATH, metavar="DIR", help="Save every violating row in this folder.")
 @click.option(
-    "--format",
-    type=click.Choice(["text", "json", "html", "junit"]),
-    help="By default, as the name after -o says (.json, .html, .xml), or else text.",
+    "--seed", type=int, metavar="N", default=0, show_default=True, help="Decides which rows --sample takes."
 )
-@options.output_option
+@click.option("--failures", type=options.PATH, metavar="DIR", help="Save every violating row in this folder.")
+@options.reporting("text", "json", "html", "junit")
 def command(
     model: Path,
     run: Path | None,
@@ -55,14 +46,14 @@ def command(
     sample: str | None,
     seed: int,
     failures: Path | None,
-    format: Format | None,
+    format: Format,
     output: Path | None,
 ) -> None:
     """Check the tables of a run against a model.
 
     RUN is a folder with one file for each step, named after it, such as imputed.csv.
     """
-    from pipeproof.api.result import Result, format_for
+    from pipeproof.api.result import Result
     from pipeproof.api.verifying import verify_and_save
     from pipeproof.execution.sampling import Sample
     from pipeproof.verification import text_report
@@ -71,7 +62,6 @@ def command(
     from pipeproof.verification.verifier import Options
 
     plan = options.load_plan(model, settings)
-    format = format or (format_for(output) if output else "text")
     distributions = Distributions(plan)
     with progress(len(plan.steps)) as begin:
         chosen = Options(

@@ -10,7 +10,9 @@ from pipeproof.cli.dialect_option import dialect_option, parse_dialects
 
 @click.command("checks")
 @click.argument("model", type=options.PATH)
-@click.option("--run", type=options.PATH, help="The folder to check where PIPEPROOF_RUN names none.")
+@click.option(
+    "--run", type=options.PATH, metavar="RUN", help="The folder to check where PIPEPROOF_RUN names none."
+)
 @options.table_option
 @options.set_option
 @dialect_option

@@ -6,25 +6,17 @@ import click
 
 from pipeproof.cli import options
 from pipeproof.cli.dialect_option import dialect_option, parse_dialects
-from pipeproof.errors import PipeproofError
-
-_PICTURES = (".svg", ".png", ".pdf", ".jpg", ".jpeg")
 
 
 @click.command("diagram")
 @click.argument("model", type=options.PATH)
-@click.option(
-    "--format",
-    type=click.Choice(["mermaid", "dot"]),
-    help="By default DOT for a .dot or .gv file, and else Mermaid.",
-)
 @options.table_option
 @options.set_option
 @dialect_option
-@options.output_option
+@options.reporting("mermaid", "dot")
 def command(
     model: Path,
-    format: str | None,
+    format: str,
     tables: tuple[str, ...],
     settings: tuple[str, ...],
     dialects: tuple[str, ...],
@@ -38,11 +30,6 @@ def command(
     from pipeproof.tables.database import Database
     from pipeproof.transforms import flow
 
-    suffix = output.suffix.lower() if output else ""
-    if suffix in _PICTURES:
-        hint = f"Write a .dot file, then run: dot -T{suffix[1:]} -O FILE.dot"
-        raise PipeproofError(f"a diagram is written as text, not as {suffix}", hint=hint)
-    format = format or ("dot" if suffix in (".dot", ".gv") else "mermaid")
     locations, stated = options.table_locations(tables), parse_dialects(dialects)
     try:
         plan = options.load_plan(model, settings)
@@ -56,4 +43,5 @@ def command(
         with Database() as database:
             checked = flow.check(plan, input_schemas(RunTables(plan, database, None, locations, stated)))
         text = generate_diagram(plan, checked, format)
-    options.emit(f"```{format}\n{text}```\n" if suffix == ".md" else text, output)
+    is_markdown = output and output.suffix.lower() == ".md"
+    options.emit(f"```{format}\n{text}```\n" if is_markdown else text, output)

@@ -10,7 +10,9 @@ from pipeproof.cli.dialect_option import dialect_option, parse_dialects
 
 @click.command("knime")
 @click.argument("model", type=options.PATH)
-@click.option("-o", "--output", type=options.PATH, required=True, help="The .knwf file to write.")
+@click.option(
+    "-o", "--output", type=options.PATH, required=True, metavar="FILE", help="The .knwf file to write."
+)
 @options.table_option
 @options.set_option
 @dialect_option

@@ -10,10 +10,10 @@ from pipeproof.cli.dialect_option import dialect_option, parse_dialects
 
 @click.command("pandas")
 @click.argument("model", type=options.PATH)
-@options.output_option
 @options.table_option
 @options.set_option
 @dialect_option
+@options.output_option
 def command(
     model: Path,
     output: Path | None,
@@ -21,7 +21,7 @@ def command(
     settings: tuple[str, ...],
     dialects: tuple[str, ...],
 ) -> None:
-    """The pipeline as a pandas script or, for an .ipynb file, a notebook."""
+    """Write the pipeline as a pandas script or, for an .ipynb file, a notebook."""
     from pipeproof.execution.run_tables import RunTables
     from pipeproof.generators.pandas.script import Script
     from pipeproof.tables.database import Database

@@ -14,8 +14,24 @@ Encoding = Literal["avro", "json"]
 IDLE_DAYS = 30
 
 
+def json_key(name: str) -> str:
+    """As in every report of pipeproof: `last_used` is `lastUsed`, and `is_open` is `open`."""
+    first, *others = name.removeprefix("is_").split("_")
+    return first + "".join(map(str.capitalize, others))
+
+
+class Entry:
+    """Tells pydantic, which the HTTP API stands on, how a dataclass is written as JSON."""
+
+    __pydantic_config__: ClassVar[Any] = {
+        "alias_generator": json_key,
+        "ser_json_bytes": "base64",
+        "val_json_bytes": "base64",
+    }
+
+
 @dataclass(frozen=True)
-class Application:
+class Application(Entry):
     name: str
     is_admin: bool
     is_revoked: bool
@@ -23,13 +39,13 @@ class Application:
 
 
 @dataclass(frozen=True)
-class Tag:
+class Tag(Entry):
     name: str
     definition: str
 
 
 @dataclass(frozen=True)
-class Version:
+class Version(Entry):
     model: str
     number: int
     digest: str
@@ -47,7 +63,7 @@ class Registration(Version):
 
 
 @dataclass(frozen=True)
-class Element:
+class Element(Entry):
     """A part of a model that can have a definition and tags, or a channel that a search has found."""
 
     model: str
@@ -61,7 +77,7 @@ class Element:
 
 
 @dataclass(frozen=True)
-class Transport:
+class Transport(Entry):
     url: str
     encoding: Encoding
     records: str
@@ -70,7 +86,7 @@ class Transport:
 
 
 @dataclass(frozen=True)
-class Member:
+class Member(Entry):
     """An application in one role on a channel."""
 
     application: str
@@ -82,7 +98,7 @@ class Member:
 
 
 @dataclass(frozen=True)
-class Channel:
+class Channel(Entry):
     name: str
     model: str
     version: int
@@ -114,7 +130,7 @@ class Channel:
 
 
 @dataclass(frozen=True)
-class Access:
+class Access(Entry):
     """All that a client needs in order to use a channel."""
 
     application: str
@@ -137,16 +153,14 @@ class Access:
 
 
 @dataclass(frozen=True)
-class Violation:
+class Violation(Entry):
     rule: str
     reason: str
 
 
 @dataclass(frozen=True)
-class ExceptionRecord:
+class ExceptionRecord(Entry):
     """A record that was refused, and why. In JSON, its payload is URL-safe Base64."""
-
-    __pydantic_config__: ClassVar[Any] = {"ser_json_bytes": "base64", "val_json_bytes": "base64"}
 
     message_id: str
     """The same on every delivery of a record, and for every application that refuses it."""
@@ -160,14 +174,14 @@ class ExceptionRecord:
 
 
 @dataclass(frozen=True)
-class RuleQuality:
+class RuleQuality(Entry):
     rule: str
     failed: int
     score: float | None
 
 
 @dataclass(frozen=True)
-class Quality:
+class Quality(Entry):
     channel: str
     records: int
     failed: int

@@ -16,6 +16,7 @@ from pipeproof.errors import PipeproofError, Position
 from pipeproof.extras import import_extra
 from pipeproof.streams.catalog import errors
 from pipeproof.streams.catalog.catalog import Catalog
+from pipeproof.streams.catalog.entries import json_key
 from pipeproof.streams.catalog.store import ROUTES, Route
 
 _PATIENCE_SECONDS = 120
@@ -50,7 +51,9 @@ class RemoteCatalog(Catalog):
         given = {name: value for name, value in arguments.items() if value is not None}
         if route.has_body:
             plain = {
-                name: _adapter(route, name).dump_python(value, mode="json", warnings=False)
+                json_key(name): _adapter(route, name).dump_python(
+                    value, mode="json", by_alias=True, warnings=False
+                )
                 for name, value in given.items()
             }
             status, content = self._send(route.verb, target, json.dumps(plain))

@@ -13,6 +13,7 @@ from pydantic import ConfigDict, create_model
 
 from pipeproof.streams.catalog import exports
 from pipeproof.streams.catalog.catalog import Catalog
+from pipeproof.streams.catalog.entries import json_key
 from pipeproof.streams.catalog.graph import Direction
 from pipeproof.streams.catalog.graph_formats import WRITERS
 from pipeproof.streams.catalog.permissions import nats_configuration
@@ -69,7 +70,8 @@ def _endpoint(catalog: Catalog, route: Route) -> Callable[..., Any]:
             for each in in_body
         }
         title = route.method.__name__.title().replace("_", "")
-        given["body"] = create_model(f"{title}Request", __config__=ConfigDict(extra="forbid"), **fields)
+        config = ConfigDict(extra="forbid", alias_generator=json_key)
+        given["body"] = create_model(f"{title}Request", __config__=config, **fields)
 
     def endpoint(request: Request, body: Any = (), **arguments: Any) -> Any:
         return route.method(catalog.using(token_of(request)), **arguments, **dict(body))

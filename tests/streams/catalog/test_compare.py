@@ -249,7 +249,7 @@ def test_the_command_needs_no_catalog(cli, files):
     assert cli("catalog", "compare", "old.use", "absent.use").exit_code == 2
     assert cli("catalog", "compare", "old.use", "new.use", "-o", "report.json").exit_code == 1
     report = json.loads((files / "report.json").read_text())
-    assert (report["format"], report["is_safe"], report["changes"][0]["subject"]) == (1, False, "Order.code")
+    assert (report["format"], report["safe"], report["changes"][0]["subject"]) == (1, False, "Order.code")
     assert not (files / "catalog.db").exists()
 
 

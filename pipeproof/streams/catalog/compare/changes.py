@@ -6,6 +6,8 @@ import json
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pipeproof.streams.catalog.entries import Entry
+
 Verdict = Literal["breaking", "undecided", "safe"]
 VERDICTS: tuple[Verdict, ...] = ("breaking", "undecided", "safe")
 _LONGEST_TEXT = 200
@@ -32,7 +34,7 @@ def shortened(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Entry):
     is_safe: bool
     changes: tuple[Change, ...]
 
