@@ -30,7 +30,8 @@ pd.DataFrame({
     "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(draw.integers(0, 700, size), "D"),
     "left": draw.integers(0, 2, size),
 }).to_csv(f"{sys.argv[1]}/customers.csv", index=False)
-pd.DataFrame({"shop": range(2000), "area": draw.integers(50, 900, 2000)}).to_csv(f"{sys.argv[1]}/shops.csv", index=False)
+shops = pd.DataFrame({"shop": range(2000), "area": draw.integers(50, 900, 2000)})
+shops.to_csv(f"{sys.argv[1]}/shops.csv", index=False)
 """
 SCRIPT = """
 import sys
@@ -90,7 +91,9 @@ def main() -> None:
             ):
                 costs.setdefault(name, []).append((cost.cpu - aside, cost.gigabytes))
         for name, flags in (("pipeproof trace --no-tables", ["--no-tables"]), ("pipeproof trace", [])):
-            cost, _ = run([*PIPEPROOF, "trace", script, "-o", f"{scratch}/{len(flags)}", *flags, "--", scratch])
+            cost, _ = run(
+                [*PIPEPROOF, "trace", script, "-o", f"{scratch}/{len(flags)}", *flags, "--", scratch]
+            )
             costs[name] = [(cost.cpu, cost.gigabytes)]
     medians = {name: list(map(statistics.median, zip(*each, strict=True))) for name, each in costs.items()}
     print(f"\n{f'tracing {rows:,} rows':<32} {'CPU s':>7} {'ratio':>6} {'peak GB':>8}")

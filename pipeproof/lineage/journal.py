@@ -123,8 +123,9 @@ def read_journal(folder: Path, script: str) -> Journal:
 def _take(
     journal: Journal, lineages: list[Lineage], folder: Path, kind: str, content: dict[str, Any]
 ) -> None:
-    def columns(name: str) -> dict[str, list[Column]]:
-        return {name: [Column(column, lineages[lineage]) for column, lineage in content[name]]}
+    def resolve(*names: str) -> None:
+        for name in names:
+            content[name] = [Column(column, lineages[lineage]) for column, lineage in content[name]]
 
     graph = journal.graph
     match kind:
@@ -134,24 +135,27 @@ def _take(
             )
             lineages.append(Lineage(origins, possible, frozenset(content["unknown"])))
         case "frame":
-            graph.frames.append(Frame(**content | columns("columns")))
+            resolve("columns")
+            graph.frames.append(Frame(**content))
         case "operation":
-            graph.operations.append(Operation(**content | {"span": tuple(content["span"])}))
+            content["span"] = tuple(content["span"])
+            graph.operations.append(Operation(**content))
         case "source":
             graph.sources.append(Source(**content))
         case "fit":
-            graph.fits.append(Fit(**content | columns("features") | columns("labels")))
+            resolve("features", "labels")
+            graph.fits.append(Fit(**content))
         case "use":
             graph.fits[content.pop("fit")].uses.append(Use(**content))
         case "change":
             changed = graph.frames if content.pop("of") == "frame" else graph.fits
             vars(changed[content["id"]]).update(content)
         case "rows":
-            links = [StoredLink(*link) for link in content["links"]]
+            links = content["links"] = [StoredLink(*link) for link in content["links"]]
             for place, link in enumerate(links):
                 if link.rows is None or link.parent_rows is None:
                     link.load = partial(_read_link, _link_path(folder, content["id"], place))
-            journal.row_sets.append(StoredRows(**content | {"links": links}))
+            journal.row_sets.append(StoredRows(**content))
         case "note":
             journal.notes.append(content["text"])
         case "end":

@@ -133,10 +133,12 @@ class Binder:
     @staticmethod
     def _follow(call: Call, feeds: Mapping[str, Feed | tuple[Feed, ...]]) -> None:
         watcher = call.site.watcher
-        for parameter, feed in feeds.items():
-            if isinstance(feed, tuple):
-                feed, parts = Feed.joining(*feed), list(feed)
-                feed.parts = parts
+        for parameter, given in feeds.items():
+            if isinstance(given, tuple):
+                feed = Feed.joining(*given)
+                feed.parts = list(given)
+            else:
+                feed = given
             if trail := watcher.trail(feed):
                 call.trails[parameter], call.parts[parameter] = trail, watcher.parts(feed)
 

@@ -130,10 +130,10 @@ def left(tracker: Tracker, call: Call, frame: FrameType, value: Any, trail: Line
         call.states[id(value)], call.values[id(value)] = state, value
     if word in GATHERING and is_table(value):
         call.yielded.append(value)
-    lineage = state.lineage if state else trail
+    returned = state.lineage if state else trail
     if len(call.results) < _RESULTS_KEPT:
-        call.results.append(lineage)
-    return lineage
+        call.results.append(returned)
+    return returned
 
 
 class GroupWatcher:

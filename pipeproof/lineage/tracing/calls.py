@@ -185,7 +185,8 @@ def state_for(
         raise Unknown
     names = None if across else names_in(value)
     columns = []
-    for place, each in enumerate(lineages):
+    given: Sequence[Lineage | Column] = lineages
+    for place, each in enumerate(given):
         if isinstance(each, Column):
             columns.append(
                 each if not names or each.name == names[place] else Column(names[place], each.lineage)

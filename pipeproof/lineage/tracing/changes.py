@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _SAMPLED_ROWS = 50
 _WIDEST_VIEW = 500
+_OVERLAP_WORK: Any = 10_000  # NumPy takes any bound, and its stubs only -1 and 0
 
 
 def begin_write(tracker: Tracker, site: sites.Store, owner: Any, attribute: str | None) -> Write | None:
@@ -113,7 +114,7 @@ def _overlap(one: Any, other: Any) -> bool:
     if not (isinstance(one, np.ndarray) and isinstance(other, np.ndarray)):
         return one is other
     try:
-        return bool(np.shares_memory(one, other, max_work=10_000))
+        return bool(np.shares_memory(one, other, max_work=_OVERLAP_WORK))
     except np.exceptions.TooHardError:
         return True
 
@@ -210,9 +211,8 @@ def caught_up(tracker: Tracker, site: Site, value: Any, old: State) -> State:
     names = names_in(value) or old.names
     is_named = isinstance(value, PANDAS) and len(names) == width and not old.across
     lineages = [old.by_name.get(name, call.unknown) for name in names] if is_named else [call.unknown] * width
-    made = rowsets.unknown_rows(size)
-    if is_named and old.rows:
-        made = rows.aligned(old, size, value.index) if value.index.isin(old.index).all() else made
+    is_within = is_named and old.rows and value.index.isin(old.index).all()
+    made = rows.aligned(old, size, value.index) if is_within else None
     state = state_for(value, lineages, made or rowsets.unknown_rows(size), old.levels)
     state.variable, state.is_symbolic = old.variable, old.is_symbolic
     tracker.recorder.record(call, [(value, state)], "unknown")

@@ -29,9 +29,11 @@ def conclude(tracker: Tracker, call: Call, result: Any) -> Lineage | None:
     if entry and main:
         if entry is ROW_BY_ROW:
             call.site.rows = main.rows
-            return tracker.registry.open_rows(main)
+            tracker.registry.open_rows(main)
+            return None
         if entry.returns in ("text", "dates"):
-            return tracker.registry.put(result, main)
+            tracker.registry.put(result, main)
+            return None
         if main.basis and entry.columns in _SUBSCRIPTS and not is_table(result):
             return _cell_of_row(tracker, call, main, result)
     if entry and (entry.kind or (entry.columns in ("none", "names") and not entry.does)):

@@ -208,13 +208,13 @@ class _Rewriter:
             targets = node.targets if isinstance(node, ast.Assign | ast.Delete) else [node.target]
             if isinstance(node, ast.Delete):
                 store.deletes = True
-            elif node.value:
+            elif given := node.value:
                 if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
-                    operands = [_at(ast.Name(node.target.id, ast.Load()), node.target), node.value]
+                    operands = [_at(ast.Name(node.target.id, ast.Load()), node.target), given]
                     value, feed = self.operator(node, f"i{sites.OPERATORS[type(node.op).__name__]}", operands)
                     node = _at(ast.Assign([node.target], value), node)
                 else:
-                    value, feed = self.fed(node.value)
+                    value, feed = self.fed(given)
                     store.augments = sites.OPERATORS[type(node.op).__name__] if hasattr(node, "op") else None
                 store.feed, store.conditions = feed, Feed.joining(*self.conditions)
                 node.value = self.hook(store, "value", node, value)

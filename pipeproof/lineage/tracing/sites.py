@@ -312,7 +312,7 @@ class Store(Site):
         if path == ():
             return value, trail
         for place in path or ():
-            value = value[place] if type(value) in (tuple, list) and place < len(value) else None
+            value = _item_at(value, place)
         parts = watcher.parts(self.feed)
         own = parts[path[0]] if path and parts and path[0] < len(parts) else blurred(trail)
         if value is None and watcher.tracker:  # such as the rows of an array
@@ -346,6 +346,11 @@ class Store(Site):
             if watcher.tracker:
                 watcher.tracker.bind(name, value)
             watcher.trails[variable] = joined([trail, condition])
+
+
+def _item_at(value: Any, place: int) -> Any:
+    """Only of a plain sequence, where looking runs none of the script's code."""
+    return value[place] if type(value) in (tuple, list) and place < len(value) else None
 
 
 class Target(Unpickled):

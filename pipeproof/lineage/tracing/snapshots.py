@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pipeproof.lineage.graph import Frame
@@ -74,10 +74,10 @@ class Snapshots:
 
 
 def _is_storable(value: Any) -> bool:
-    shape = (len(value),) if isinstance(value, list) else value.shape
+    shape: Sequence[int] = (len(value),) if isinstance(value, list) else value.shape
     if len(shape) > 2 or (len(shape) == 2 and not 0 < shape[1] <= _WIDEST):
         return False
-    return not is_sparse(value) or np.prod(shape) <= _DENSE_CELLS
+    return not is_sparse(value) or math.prod(shape) <= _DENSE_CELLS
 
 
 def _bytes_of(value: Any) -> int:

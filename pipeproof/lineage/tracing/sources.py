@@ -64,8 +64,8 @@ class Sources:
             self._written[version] = call.main
 
     def read(self, call: Call, result: Any, chunks: Chunks | None = None) -> Outputs:
-        path = call.get("path")
-        path = getattr(path, "name", None) if hasattr(path, "read") else path
+        given = call.get("path")
+        path: Any = getattr(given, "name", None) if hasattr(given, "read") else given
         version = _version(path)
         if (written := self._written.get(version)) and isinstance(result, pd.DataFrame) and not chunks:
             call.states[id(call.get("path"))] = written

@@ -42,7 +42,7 @@ def extent(value: Any) -> tuple[int, int]:
     """Rows and columns."""
     if isinstance(value, list):
         return len(value), len(value[0]) if value and isinstance(value[0], list | tuple) else 1
-    shape = value.shape if is_table(value) else (1,)
+    shape: Sequence[int] = value.shape if is_table(value) else (1,)
     return shape[0], shape[1] if len(shape) > 1 else 1
 
 
