@@ -129,6 +129,20 @@ def test_the_keys_of_the_catalog_are_spelled_as_those_of_other_reports(cli, home
     assert [key for key in keys if not re.fullmatch("[a-z][a-zA-Z]*", key)] == []
 
 
+@pytest.mark.parametrize(
+    ("line", "hint"),
+    [
+        ("verfy", "Did you mean 'verify'?"),
+        ("generate pands model.yaml", "Did you mean 'pandas'?"),
+        ("verify run model.yaml", "pipeproof verify model.yaml run"),
+        ("verify model.yaml run/imputed.csv", "--table imputed=run/imputed.csv"),
+    ],
+)
+def test_a_slip_gets_the_line_that_was_meant(cli, home, line, hint):
+    refusal = cli(*line.split())
+    assert (refusal.exit_code, hint in refusal.stderr) == (2, True)
+
+
 def test_a_crash_does_not_look_like_a_verdict(home, monkeypatch, capsys):
     monkeypatch.setattr(options, "load_plan", lambda *_: 1 / 0)
     with pytest.raises(SystemExit) as stop:

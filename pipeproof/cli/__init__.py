@@ -41,9 +41,12 @@ class _Commands(LazyGroup):
 
 
 @click.group(
-    "pipeproof", cls=_Commands, package=commands, context_settings={"help_option_names": ["-h", "--help"]}
+    "pipeproof",
+    cls=_Commands,
+    package=commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-@click.version_option(package_name="pipeproof")
+@click.version_option(package_name="pipeproof", prog_name="pipeproof")
 def main() -> None:
     """Verify any execution of a data pipeline against OCL contracts.
 

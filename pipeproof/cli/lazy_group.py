@@ -9,6 +9,8 @@ from typing import Any
 
 import click
 
+from pipeproof.errors import did_you_mean
+
 
 class LazyGroup(click.Group):
     def __init__(self, *arguments: Any, package: ModuleType, **options: Any) -> None:
@@ -23,4 +25,14 @@ class LazyGroup(click.Group):
             return None
         module = importlib.import_module(f"{self._package.__name__}.{cmd_name.replace('-', '_')}")
         command: click.Command = module.command
+        command.short_help = (command.help or "").partition("\n")[0]  # click would cut it short
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        names = self.list_commands(ctx)
+        if args[0] not in names and not args[0].startswith("-") and not ctx.resilient_parsing:
+            hint = did_you_mean(args[0], names) or f"There are: {', '.join(names)}."
+            ctx.fail(f"No such command {args[0]!r}. {hint}")
+        return super().resolve_command(ctx, args)

@@ -126,6 +126,6 @@ def show(catalog: Catalog, name: str, format: str, output: Path | None) -> None:
 @click.argument("name")
 @shared.with_catalog
 def remove(catalog: Catalog, name: str) -> None:
-    """Remove a channel that has no views, with its exceptions and scores."""
+    """Remove a channel that has no views. Its exceptions and scores go with it."""
     catalog.remove_channel(name)
     shared.say(f"removed {name}")

@@ -27,7 +27,9 @@ def command(
     format: str,
     output: Path | None,
 ) -> None:
-    """Find the faults in a pipeline or a process, without running anything.
+    """Find the faults in a model, without running anything.
+
+    MODEL is a pipeline or a process.
 
     Given META.ecore, with any .xmi and .ocl files, it checks the OCL constraints of that Ecore model instead.
     """

@@ -7,6 +7,7 @@ import click
 
 from pipeproof.cli import options
 from pipeproof.cli.dialect_option import dialect_option, parse_dialects
+from pipeproof.errors import PipeproofError, Position
 
 if TYPE_CHECKING:
     from pipeproof.api.result import Format
@@ -61,6 +62,7 @@ def command(
     from pipeproof.verification.progress import progress
     from pipeproof.verification.verifier import Options
 
+    _refuse_mix_ups(model, run)
     plan = options.load_plan(model, settings)
     distributions = Distributions(plan)
     with progress(len(plan.steps)) as begin:
@@ -90,6 +92,16 @@ def command(
         hint = text_report.printable(_why_nothing_was_checked(report))
         click.echo(f"error: nothing could be checked\n  {hint}", err=True)
     raise SystemExit(report.exit_code(strict))
+
+
+def _refuse_mix_ups(model: Path, run: Path | None) -> None:
+    if not (run and run.is_file()):
+        return
+    if model.is_dir() and not (model / "workflow.knime").is_file():
+        hint = f"The model comes first: pipeproof verify {run} {model}"
+        raise PipeproofError("this is a folder, and not a model", Position(str(model)), hint)
+    hint = f"Give its folder, or name the table: --table {run.name.partition('.')[0]}={run}"
+    raise PipeproofError("this is a file, and a run is a folder", Position(str(run)), hint)
 
 
 def _why_nothing_was_checked(report: Report) -> str:
