@@ -127,7 +127,7 @@ def entry_text(entry: Entry, process: str, paint: Paint = plain) -> str:
         return f"{paint(MALFORMED, 'yellow')} {printable(place)}: {printable(entry['message'])}\n\n"
     heading = ", ".join(filter(None, [subject_of(entry, process), entry["transition"]]))
     lines = [f"{entry['message']} [{entry['name']}]"]
-    lines += [" ".join(entry["rule"].split())] if entry["rule"] else []
+    lines += [" ".join(entry["ocl"].split())] if entry["ocl"] else []
     sides = [side for side in ("before", "after") if entry[side]]
     if fields := fields_of(entry):
         rows = [[printable(name), *(shortened(cell_text(entry[s][name])) for s in sides)] for name in fields]

@@ -64,7 +64,7 @@ class Violation:
             "time": report_text(self.time),
             "state": states[0] if len(states) == 1 else None,
             "message": self.message,
-            "rule": self.rule,
+            "ocl": self.rule,
             "fields": list(self.fields),
             "before": before,
             "after": after,

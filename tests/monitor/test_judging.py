@@ -32,7 +32,7 @@ def test_a_violation_has_the_object_the_transition_the_time_and_both_versions(re
         "time": "2026-01-05T10:09:00Z",
         "state": "paused",
         "message": "The rule does not hold.",
-        "rule": "pauseMinutes > pauseMinutes@pre",
+        "ocl": "pauseMinutes > pauseMinutes@pre",
         "fields": ["pauseMinutes"],
         "before": version | {"status": "pause"},
         "after": version | {"status": "riding"},

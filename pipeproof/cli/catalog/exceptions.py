@@ -42,9 +42,9 @@ def command(
     if found[limit:]:
         options.note(f"there are more: pass --offset {offset + limit}")
     rows = [
-        [each.message_id, f"{each.application} ({each.side})", one.rule, one.reason]
+        [each.message_id, f"{each.application} ({each.side})", one.rule, one.message]
         for each in found[:limit]
         for one in each.violations
     ]
-    text = shared.table([["record", "refused by", "rule", "reason"], *rows], "no exceptions")
+    text = shared.table([["record", "refused by", "rule", "message"], *rows], "no exceptions")
     shared.report({"exceptions": found[:limit]}, text, format, output)

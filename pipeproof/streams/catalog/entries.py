@@ -155,7 +155,7 @@ class Access(Entry):
 @dataclass(frozen=True)
 class Violation(Entry):
     rule: str
-    reason: str
+    message: str
 
 
 @dataclass(frozen=True)

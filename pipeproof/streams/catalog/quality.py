@@ -121,7 +121,7 @@ def _row(channel: str, record: ExceptionRecord) -> dict[str, Any]:
         "application": _key(record.application),
         "version": record.version if 0 <= (record.version or 0) <= MOST_RECORDS else None,
         "violations": [
-            [schema.storable(each.rule), schema.storable(each.reason)] for each in record.violations
+            [schema.storable(each.rule), schema.storable(each.message)] for each in record.violations
         ],
         "payload": record.payload,
         "time": timestamp(datetime.fromtimestamp(seconds, UTC)),

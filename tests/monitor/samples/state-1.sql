@@ -17,6 +17,6 @@ CREATE TABLE switches (rule TEXT PRIMARY KEY, is_on INTEGER NOT NULL);
 INSERT INTO "switches" VALUES('pause.sameDevice',0);
 CREATE TABLE violations (
     seq INTEGER PRIMARY KEY, time INTEGER, transition TEXT, name TEXT NOT NULL, entry TEXT NOT NULL);
-INSERT INTO "violations" VALUES(1,1767607560000000,NULL,'unexpected','{"object":8,"transition":null,"name":"unexpected","time":"2026-01-05T10:06:00Z","state":null,"message":"No transition for a new object matches the change.","rule":null,"fields":[],"before":null,"after":{"id":8,"status":"finished","pauseMinutes":0,"deviceCode":"S1"},"line":3}');
+INSERT INTO "violations" VALUES(1,1767607560000000,NULL,'unexpected','{"object":8,"transition":null,"name":"unexpected","time":"2026-01-05T10:06:00Z","state":null,"message":"No transition for a new object matches the change.","ocl":null,"fields":[],"before":null,"after":{"id":8,"status":"finished","pauseMinutes":0,"deviceCode":"S1"},"line":3}');
 CREATE INDEX deadlines ON objects (due) WHERE due IS NOT NULL;
 COMMIT;

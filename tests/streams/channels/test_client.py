@@ -35,7 +35,7 @@ def test_the_provider_holds_back_what_breaks_the_contract(world, broker, encodin
     broken, mistyped, _ = channel.exceptions()
     assert (broken.side, broken.application, broken.version) == ("provider", "trading", 1)
     assert [json.loads(each.payload) for each in (broken, mistyped)] == records[1:3]
-    assert mistyped.violations[0].reason.startswith("settlement.amount: ")
+    assert mistyped.violations[0].message.startswith("settlement.amount: ")
 
 
 @pytest.mark.parametrize("encoding", ["json", "avro"])
@@ -117,7 +117,7 @@ def test_a_record_too_large_for_the_broker_is_an_exception(channel):
     assert channel.process() == (1, 1, {"size": 1})
     (exception,) = channel.exceptions()
     assert b"x" * 100_000 in exception.payload
-    assert "only the start of the record is kept" in exception.violations[0].reason
+    assert "only the start of the record is kept" in exception.violations[0].message
 
 
 def test_acknowledging_inside_a_loop_covers_only_what_was_handed_out(channel):
