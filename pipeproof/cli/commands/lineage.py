@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pipeproof.cli import options
+from pipeproof.cli.lineage_options import knowledge_option
 from pipeproof.cli.poisoning import poisoning_option, report_poisoning, trusted_option
 from pipeproof.errors import PipeproofError, Position
 
@@ -14,24 +15,20 @@ if TYPE_CHECKING:
     from pipeproof.lineage.reporting.report import Report
     from pipeproof.lineage.tags import Tags
 
-_FORMATS = ("text", "json", "html", "prov", "openlineage")
-_BY_SUFFIX = {".json": "json", ".html": "html", ".htm": "html"}
-
 
 @click.command("lineage")
 @click.argument("target", metavar="SCRIPT|RUN", type=options.PATH)
 @click.option("--tag", "tags", multiple=True, metavar="COLUMN=TAG", help="Tag a column, such as ssn=pii.")
-@click.option("--model", type=options.PATH, help="Take tags from the fields of this model.")
+@click.option("--model", type=options.PATH, metavar="MODEL", help="Take tags from the fields of this model.")
 @click.option("--tag-rows", multiple=True, metavar="SOURCE:ROWS=TAG", help="Tag rows, such as a.csv:1-9=old.")
 @click.option("--backward", multiple=True, metavar="[LINE:]ROWS", help="Where training rows come from.")
 @click.option("--forward", multiple=True, metavar="[SOURCE:]ROWS", help="Which training rows these reach.")
 @poisoning_option
 @trusted_option
-@click.option("--knowledge", multiple=True, type=options.PATH, help="A file that describes more calls.")
+@knowledge_option
 @click.option("--no-data", is_flag=True, help="Do not open a script's data files to learn their columns.")
 @click.option("--strict", is_flag=True, help="Also fail on a finding that is only possible.")
-@click.option("--format", type=click.Choice(_FORMATS), help="By default, as the name after -o says.")
-@options.output_option
+@options.reporting("text", "json", "html", "prov", "openlineage")
 def command(
     target: Path,
     tags: tuple[str, ...],
@@ -44,7 +41,7 @@ def command(
     knowledge: tuple[Path, ...],
     no_data: bool,
     strict: bool,
-    format: str | None,
+    format: str,
     output: Path | None,
 ) -> None:
     """Show which columns and rows reach each model, and find leaks.
@@ -56,11 +53,8 @@ def command(
     from pipeproof.lineage.reporting import report as reports
     from pipeproof.lineage.reporting import text
 
-    format = format or _BY_SUFFIX.get(output.suffix.lower() if output else "", "text")
     if poisoning is not None or trusted:
         raise SystemExit(report_poisoning(target, poisoning, trusted, format, output))
-    if output and output.exists() and target.exists() and output.samefile(target):
-        raise PipeproofError("the report would replace what it is about", Position(str(output)))
     known, tagged = load_knowledge(knowledge), _tags(tags, model)
     if target.is_dir():
         from pipeproof.lineage import row_queries

@@ -5,22 +5,24 @@ from pathlib import Path
 import click
 
 from pipeproof.cli import options
+from pipeproof.cli.lineage_options import bytes_in, knowledge_option
 
 
 @click.command("trace")
 @click.argument("script", type=options.PATH)
 @click.argument("arguments", nargs=-1, metavar="[-- ARGS]")
 @click.option("-o", "--output", type=options.PATH, required=True, metavar="RUN", help="The folder to write.")
-@click.option("--model", type=options.PATH, help="Verify the script's frames against this model.")
+@click.option(
+    "--model", type=options.PATH, metavar="MODEL", help="Verify the script's frames against this model."
+)
 @options.set_option
-@click.option("--knowledge", type=options.PATH, multiple=True, metavar="FILE", help="Describe further calls.")
+@knowledge_option
 @click.option("--no-tables", is_flag=True, help="Keep the lineage, and none of the data.")
 @click.option(
-    "--memory",
-    type=click.IntRange(min=0),
-    default=1024,
+    "--memory-limit",
+    default="1GB",
     show_default=True,
-    metavar="MB",
+    metavar="SIZE",
     help="How much of the tables to hold before writing them.",
 )
 def command(
@@ -31,7 +33,7 @@ def command(
     settings: tuple[str, ...],
     knowledge: tuple[Path, ...],
     no_tables: bool,
-    memory: int,
+    memory_limit: str,
 ) -> None:
     """Run a Python script or notebook as it is, and keep the lineage of its data.
 
@@ -43,7 +45,7 @@ def command(
     if model and no_tables:
         raise PipeproofError("--model needs the tables", hint="Leave out --no-tables.")
     plan = options.load_plan(model, settings) if model else None  # first, so that a faulty model costs no run
-    budget = memory * 2**20
+    budget = bytes_in(memory_limit)
     trace = trace_script(script, output, arguments, knowledge=knowledge, tables=not no_tables, budget=budget)
     for text in trace.notes:
         options.note(text)

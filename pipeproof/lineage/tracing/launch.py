@@ -20,7 +20,7 @@ from pipeproof.lineage.scripts import read_script
 from pipeproof.lineage.trace import Trace
 from pipeproof.lineage.tracing.child import Job
 
-DEFAULT_BUDGET = 2**30
+DEFAULT_BUDGET = 10**9
 _START = "from pipeproof.lineage.tracing.child import main; main()"
 
 

@@ -1,5 +1,9 @@
+import enum
+import importlib
 import json
-import os
+import re
+import types
+import typing
 from pathlib import Path
 
 import pytest
@@ -40,31 +44,44 @@ def test_openlineage_has_the_columns(event):
     }
 
 
-@pytest.mark.skipif(
-    "OPENLINEAGE_SPEC" not in os.environ, reason="OPENLINEAGE_SPEC does not name OpenLineage's spec folder"
-)
-def test_openlineage_meets_its_schemas(event):
-    from jsonschema import Draft202012Validator as Validator
-    from referencing import Registry, Resource
+def built(kind, content):
+    """As an object of OpenLineage's client, whose classes are generated from its schemas."""
+    origin, parameters = typing.get_origin(kind), typing.get_args(kind)
+    if origin is types.UnionType:
+        return built(parameters[0], content)
+    if origin is list:
+        return [built(parameters[0], each) for each in content]
+    if origin is dict:
+        return {key: built(parameters[1], each) for key, each in content.items()}
+    if not hasattr(kind, "__attrs_attrs__"):
+        assert isinstance(content, str if issubclass(kind, enum.Enum) else kind)
+        return kind(content)
+    if name := content.get("_schemaURL", "").rpartition("/")[2]:
+        module = re.sub("(?<=.)(?=[A-Z])", "_", name.removesuffix("Facet")).lower()
+        kind = getattr(importlib.import_module(f"openlineage.client.generated.{module}"), name)
+    hints = typing.get_type_hints(kind)
+    given = {key: each for key, each in content.items() if not key.endswith("schemaURL")}
+    return kind(**{key.lstrip("_"): built(hints[key], each) for key, each in given.items()})
 
-    schemas = [
-        json.loads(path.read_text())
-        for path in Path(os.environ["OPENLINEAGE_SPEC"]).glob("**/*.json")
-        if "tests" not in path.parts
-    ]
-    registry = Registry().with_resources(
-        (each["$id"], Resource.from_contents(each)) for each in schemas if "$id" in each
-    )
-    facets = [facet for each in event["inputs"] + event["outputs"] for facet in each["facets"].values()]
-    urls = [
-        event["schemaURL"],
-        event["schemaURL"].partition("#")[0],
-        *(facet["_schemaURL"] for facet in facets),
-    ]
-    for url, document in zip(urls, [event, event, *facets], strict=True):
-        Validator({"$ref": url}, registry=registry, format_checker=Validator.FORMAT_CHECKER).validate(
-            document
-        )
+
+def without_blanks(content):
+    """Nor the releases in the schemas' addresses, since a newer client may be installed."""
+    if isinstance(content, dict):
+        return {key: without_blanks(each) for key, each in content.items() if each not in ({}, [])}
+    if isinstance(content, list):
+        return list(map(without_blanks, content))
+    return re.sub(r"/\d+-\d+-\d+/", "/", content) if isinstance(content, str) else content
+
+
+def test_openlineages_client_writes_the_same_event(event):
+    events = pytest.importorskip("openlineage.client.event_v2")
+    from openlineage.client.serde import Serde
+
+    kind = events.RunEvent if "run" in event else events.JobEvent
+    assert without_blanks(Serde.to_dict(built(kind, event))) == without_blanks(event)
+    del event["outputs"][0]["facets"]["columnLineage"]["fields"]["labels"]["inputFields"][0]["field"]
+    with pytest.raises(TypeError, match="field"):
+        built(kind, event)
 
 
 @pytest.mark.slow

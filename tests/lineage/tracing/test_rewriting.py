@@ -1,7 +1,9 @@
 """Rewritten code must compute what the original does."""
 
+import doctest
 import importlib.util
 import sys
+import sysconfig
 import textwrap
 import types
 import unittest
@@ -9,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeproof.lineage.scripts import Script, read_script
+from pipeproof.lineage.scripts import read_script
 from pipeproof.lineage.tracing.child import compiled
 from pipeproof.lineage.tracing.watching import Watcher
 
@@ -40,14 +42,22 @@ CASES = {
         out = Child().name(), Child.name.__doc__, sorted(vars(Child))
         """,
     "generators": """
-        import asyncio
+        import types
+        @types.coroutine
+        def pause(k):
+            return k + (yield)
         def echo():
             got = [abs((yield 1)) + (yield 2)]
             yield got
         async def slow(n):
-            return sum([await asyncio.sleep(0, k) for k in range(n)])
-        each = echo()
-        out = next(each), each.send(-3), each.send(4), asyncio.run(slow(4))
+            return sum([await pause(k) for k in range(n)])
+        each, task = echo(), slow(4)
+        try:
+            for given in (None, 1, 2, 3, 4):
+                task.send(given)
+        except StopIteration as stop:
+            total = stop.value
+        out = next(each), each.send(-3), each.send(4), total
         """,
     "a long loop": "out = 0\nfor n in range(20000):\n    out += (lambda k: k % 7)(n) if n % 3 else -1",
     "a long expression": "x = 1\nout = " + " + ".join(["x"] * 400),
@@ -71,17 +81,20 @@ def test_it_computes_the_same(traced, name):
     assert (trace.variables["out"], trace.variables.keys()) == (plain["out"], plain.keys())
 
 
+# Every Python has modules with doctests. Debian's keeps the tests of the language in a package of their own.
+MODULES = ["difflib", "statistics", "pickletools"] + [
+    f"test.test_{name}"
+    for name in ("grammar", "augassign", "named_expressions", "positional_only_arg", "with")
+    if Path(sysconfig.get_path("stdlib"), "test", f"test_{name}.py").is_file()
+]
+
+
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ["grammar", "augassign", "named_expressions", "positional_only_arg", "with"])
+@pytest.mark.parametrize("name", MODULES)
 def test_pythons_own_tests_pass(name, monkeypatch):
-    try:
-        spec = importlib.util.find_spec(f"test.test_{name}")
-    except ImportError:
-        spec = None
-    if spec is None:
-        pytest.skip("this Python came without its tests")
-    script: Script = read_script(Path(spec.origin))
+    spec = importlib.util.find_spec(name)
+    script = read_script(Path(spec.origin))
     results = []
     for code in (
         compile(script.text, spec.origin, "exec"),
@@ -90,7 +103,10 @@ def test_pythons_own_tests_pass(name, monkeypatch):
         module = types.ModuleType(spec.name)
         monkeypatch.setitem(sys.modules, spec.name, module)
         exec(code, vars(module))
-        result = unittest.defaultTestLoader.loadTestsFromModule(module).run(unittest.TestResult())
+        suite = unittest.defaultTestLoader.loadTestsFromModule(module)
+        if not name.startswith("test."):
+            suite = doctest.DocTestSuite(module)
+        result = suite.run(unittest.TestResult())
         results.append((result.testsRun, [str(case) for case, _ in result.errors + result.failures]))
     assert results[1] == results[0]
     assert results[0][0] > len(results[0][1])

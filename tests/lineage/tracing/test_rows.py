@@ -57,7 +57,7 @@ OTHERS = [
     "out = df[['n', 'a']].to_numpy(copy=True)\nnp.random.default_rng().shuffle(out)",
     "out = np.random.permutation(df.n.values)",
     "out = np.split(df[['n']].values, [100, 250])[1]",
-    "out = np.array([df.n[::-1], df.a]).T",
+    "out = np.array([df.n[::-1], df.a[::-1]]).T",
     "out = np.array([[r.n, r.a] for r in df[::-2].itertuples()])",
     "out = df.groupby('town').get_group('Bath')",
     "out = df.groupby('town').apply(lambda g: g.sample(5))",
@@ -110,6 +110,11 @@ def test_chains_of_steps(follow, seed):
     assert_rows_are_right(
         follow(f"np.random.seed({seed})\nlimit = 30\n{TWICE}{code}out = df\nlast = out.copy()")
     )
+
+
+def test_a_row_that_is_put_together_from_two_comes_from_both(follow):
+    trace = follow("out = np.array([df.n[::-1], df.a]).T")
+    assert list(trace.backward(trace.latest("out").id, [0]).by_source["people.csv"]) == [0, 299]
 
 
 def test_both_sides_of_an_outer_join(follow):

@@ -1,6 +1,8 @@
 import pandas as pd
 import pytest
 
+from pipeproof.cli.lineage_options import bytes_in
+from pipeproof.errors import PipeproofError
 from pipeproof.lineage.tracing.recording import CAP
 
 
@@ -98,3 +100,11 @@ def test_any_frame_can_be_saved(follow, monkeypatch, has_pyarrow):
     assert list(table.columns[[0, 1, 6, 8]]) == ["key", "mixed", "7", "mixed'"]
     assert [None if pd.isna(cell) else cell for cell in table["mixed"]] == ["1", "x", None]
     assert list(trace.backward(trace.latest("out").id, [0]).by_source["people.csv"]) == [299]
+
+
+def test_the_budget_is_a_size():
+    sizes = ["0B", "500MB", "1.5 gb", "2GiB"]
+    assert list(map(bytes_in, sizes)) == [0, 500_000_000, 1_500_000_000, 2**31]
+    for size in ("500", "-1MB", "lots"):
+        with pytest.raises(PipeproofError, match="is no memory limit"):
+            bytes_in(size)
