@@ -11,7 +11,8 @@ from pipeproof.cli.catalog_options import catalog_option
 @catalog_option
 def command(new_token: bool, location: str) -> None:
     """Make a catalog, and print its administrator's token."""
-    from pipeproof.streams.catalog import Catalog
+    from pipeproof.streams.catalog import Catalog, locate
 
+    location = locate(location)
     click.echo(Catalog.recover(location) if new_token else Catalog.create(location))
     options.note("this token of the application admin is shown only once; keep it in PIPEPROOF_TOKEN")

@@ -21,7 +21,7 @@ def command(host: str, port: int, location: str) -> None:
 
     for module in ("fastapi", "uvicorn"):
         import_extra(module, "streams")
-    from pipeproof.streams.catalog import Catalog
+    from pipeproof.streams.catalog import Catalog, locate
     from pipeproof.streams.server.running import serve
 
     def announce(url: str, is_local: bool) -> None:
@@ -31,5 +31,5 @@ def command(host: str, port: int, location: str) -> None:
                 "whoever reaches it can read the catalog, and tokens travel unencrypted: put TLS in front"
             )
 
-    with Catalog(location) as catalog:
+    with Catalog(locate(location)) as catalog:
         serve(catalog, host or "127.0.0.1", port, announce)

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pipeproof.errors import PipeproofError
 from pipeproof.extras import import_extra
 from pipeproof.streams.catalog.entries import ExceptionRecord, Violation
 
@@ -16,20 +17,22 @@ __all__ = ["Catalog", "ExceptionRecord", "Violation", "connect"]
 
 
 def locate(location: str | Path | None = None) -> str:
+    if location == "":  # as from a shell variable that is not set, which must not stand for another catalog
+        raise PipeproofError("the catalog's location is empty")
     return str(location or os.environ.get("PIPEPROOF_CATALOG") or "catalog.db")
 
 
-def connect(location: str | Path | None = None, token: str | None = None) -> Catalog:
+def connect(catalog: str | Path | None = None, token: str | None = None) -> Catalog:
     """The catalog in a file, in PostgreSQL, or behind `pipeproof serve`.
 
-    The defaults are `$PIPEPROOF_CATALOG` or `catalog.db`, and `$PIPEPROOF_TOKEN`.
+    The defaults are `$PIPEPROOF_CATALOG` or `catalog.db`, and `$PIPEPROOF_TOKEN`. An empty token is none.
     """
-    kind, location = _catalog_class(), locate(location)
+    kind, location = _catalog_class(), locate(catalog)
     if location.lower().startswith(("http://", "https://")):
         from pipeproof.streams.catalog.remote import RemoteCatalog
 
         kind = RemoteCatalog
-    return kind(location, (token or os.environ.get("PIPEPROOF_TOKEN", "")).strip())
+    return kind(location, (os.environ.get("PIPEPROOF_TOKEN", "") if token is None else token).strip())
 
 
 def _catalog_class() -> type[Catalog]:

@@ -34,6 +34,8 @@ def test_from_nothing_to_a_refusal(run, tmp_path, monkeypatch):
     token = run("init").strip()
     assert "needs a token" in run("register one.use", exits=2)
     monkeypatch.setenv("PIPEPROOF_TOKEN", token)
+    assert "needs a token" in run("register one.use --token", "", exits=2)  # an unset shell variable
+    assert "is empty" in run("register one.use --catalog", "", exits=2)
     assert run("register one.use") == "registered Orders@1\n"
     billing = run("app add billing").strip()
     run("channel add orders Orders --transport nats://127.0.0.1:4222 --open")
