@@ -29,13 +29,19 @@ for name, command in COMMANDS.items():
         FLAGS[max(option.opts, key=len)][name] = option
 
 
-@pytest.mark.parametrize(
-    "flag", ["--table", "--set", "--dialect", "--examples", "--master", "--catalog", "--token", "--record"]
-)
+SHARED = ["--table", "--set", "--dialect", "--examples", "--master", "--knowledge", "--catalog", "--token", "--record"]  # fmt: skip
+
+
+@pytest.mark.parametrize("flag", SHARED)
 def test_a_shared_flag_is_the_same_everywhere(flag):
     forms = {(o.name, o.metavar, o.help, o.multiple, o.envvar, str(o.default)) for o in FLAGS[flag].values()}
     assert len(FLAGS[flag]) > 1
     assert len(forms) == 1
+
+
+@pytest.mark.parametrize("flag", ["--memory-limit", "--model", "--run", "--state", "--database", "--channel"])
+def test_a_flag_with_a_help_of_its_own_still_takes_the_same_kind_of_value(flag):
+    assert len({(o.metavar, o.type.name) for o in FLAGS[flag].values()}) == 1
 
 
 def test_a_flag_takes_a_value_everywhere_or_nowhere():
@@ -132,6 +138,8 @@ def test_the_keys_of_the_catalog_are_spelled_as_those_of_other_reports(cli, home
 @pytest.mark.parametrize(
     ("line", "hint"),
     [
+        ("run model.yaml -o new --memory-limit 1GB", "The engine duckdb"),
+        ("run model.yaml -o new --engine duckdb --memory-limit much", "like 500MB"),
         ("verfy", "Did you mean 'verify'?"),
         ("generate pands model.yaml", "Did you mean 'pandas'?"),
         ("verify run model.yaml", "pipeproof verify model.yaml run"),

@@ -29,6 +29,7 @@ def run(
     dialect: Mapping[str, object] | None = None,
     format: Literal["csv", "parquet"] = "csv",
     engine: str | None = None,
+    memory_limit: str | None = None,
     spark: SparkSession | None = None,
     master: str | None = None,
 ) -> dict[str, Path]:
@@ -49,7 +50,7 @@ def run(
         raise PipeproofError(f"there is no engine {engine!r}", hint=f"There are: {', '.join(_ENGINES)}.")
     home, note = Path(run).expanduser(), logging.getLogger("pipeproof").warning
     written = run_plan(
-        plan_of(model), home, tables, dialects_of(dialect), engine, format, note, master, spark
+        plan_of(model), home, tables, dialects_of(dialect), engine, format, note, memory_limit, master, spark
     )
     return {name: home / f"{name}.{format}" for name in written}
 
@@ -62,15 +63,18 @@ def run_plan(
     engine: str,
     format: str,
     note: Callable[[str], None],
+    memory_limit: str | None,
     master: str | None,
     session: SparkSession | None = None,
 ) -> list[str]:
+    if memory_limit and engine == "pandas":
+        raise PipeproofError("pandas keeps to no memory limit", hint="The engine duckdb does.")
     backend = backend_for(engine, master, session)
     compute: Compute | None = None
     if engine == "spark":
         from pipeproof.spark.running import run_on_spark
 
         compute = run_on_spark
-    with backend.database(None) as database:
+    with backend.database(memory_limit) as database:
         found = backend.tables(plan, database, None, tables, dialects)
         return make_run(found, folder, engine, f".{format}", note, compute)

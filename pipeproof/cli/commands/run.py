@@ -18,6 +18,7 @@ from pipeproof.cli.dialect_option import dialect_option, parse_dialects
     "pandas", "duckdb", "spark", help="Run the generated pandas, or the generated SQL on DuckDB or Spark."
 )
 @options.master_option
+@options.memory_option
 @click.option(
     "--format",
     type=click.Choice(["csv", "parquet"]),
@@ -33,6 +34,7 @@ def command(
     dialects: tuple[str, ...],
     engine: str,
     master: str | None,
+    memory_limit: str | None,
     format: str,
 ) -> None:
     """Execute a model, and keep the table of every step.
@@ -45,5 +47,5 @@ def command(
 
     plan = options.load_plan(model, settings)
     given, stated = options.table_locations(tables), parse_dialects(dialects)
-    written = run_plan(plan, output, given, stated, engine, format, options.note, master)
+    written = run_plan(plan, output, given, stated, engine, format, options.note, memory_limit, master)
     click.echo(options.for_terminal(f"Wrote {counted(len(written), 'table')} to {output}."))
