@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, replace
 
 from pipeproof.lineage.graph import Lineage, Operation
@@ -22,6 +22,8 @@ from pipeproof.lineage.static.tables import (
     lineage_of,
 )
 from pipeproof.lineage.static.values import Arguments, Data, Function, Imported, Value, data_in, listed
+
+_TYPE_KEEPING = ("fillna", "ffill", "bfill", "clip", "round", "abs", "as_ordered")
 
 
 @dataclass
@@ -103,7 +105,8 @@ def _each(call: Call) -> Table:
         table = _with_what_it_reads(call, function)
     keys = [lineage_of(table.index)] if table.kind == "groups" else []
     result = combined([table, *call.others])
-    if call.method in ("fillna", "ffill", "bfill", "clip", "round", "abs") and result.names == table.names:
+    keeps_type = call.method in _TYPE_KEEPING or call.method.endswith("_categories")
+    if keeps_type and result.names == table.names:
         result = result.having(
             replace(new, dtype=old.dtype) for new, old in zip(result.fields, table.fields, strict=True)
         )
@@ -184,6 +187,14 @@ def _some(call: Call) -> Table:
     return call.table.having(picking.perhaps(call.table.fields))
 
 
+def _spelled_out(field: Field, names: Container[str]) -> list[Field]:
+    """These of its dummies become fields of their own."""
+    rest, own = [field], [name for name in field.name.members if name in names]
+    for name in own:
+        rest = [left for each in rest for left in each.less(name)]
+    return [*map(field.named, own), *rest]
+
+
 @effect("rename")
 def _rename(call: Call) -> Table:
     table, given = call.table, call.given
@@ -199,7 +210,8 @@ def _rename(call: Call) -> Table:
     if isinstance(mapper, dict) and all(map(picking.is_label, [*mapper, *mapper.values()])):
         call.pick(list(mapper))
         new = {str(old): name for old, name in mapper.items()}
-        return table.having(f.named(new[f.name]) if f.name in new else f for f in table.fields)
+        fields = [each for field in table.fields for each in _spelled_out(field, new)]
+        return table.having(f.named(new[f.name]) if f.name in new else f for f in fields)
     if isinstance(mapper, Function | Imported):
         mapper = [call.recorder.call(mapper, [name], {}) for name in table.names]
     return table.having(picking.renamed(table, mapper, call.recorder.mentions))
@@ -269,12 +281,23 @@ def expanded(field: Field, prefix: str) -> Field:
     )
 
 
+def _with_members(call: Call, dummies: Field, of: Field, prefix: str) -> Field:
+    drops_first = call.given.get("drop_first", False)
+    if call.given.get("dummy_na") or not isinstance(drops_first, bool):
+        return dummies
+    members = tuple(prefix + each for each in of.categories[drops_first:])
+    return replace(dummies, name=dummies.name.but(members=members))
+
+
 @effect("expand")
 def _expand(call: Call) -> Table:
     table, prefix, separator = call.table, call.given.get("prefix"), call.given.get("prefix_sep", "_")
     if table.kind != "frame":
         name = Name(f"{prefix}{separator}*").but(many=True) if isinstance(prefix, str) else UNNAMED
-        return table.having([Field(name, table.lineage, "bool")])
+        dummy = Field(name, table.lineage, "bool")
+        return table.having(
+            [_with_members(call, dummy, table.fields[0], name[:-1]) if table.is_single else dummy]
+        )
     key = call.given.get("columns")
     chosen = call.pick(key) if key is not None else picking.by_types(table, ["object", "category"], None)
     prefixes = [prefix] * len(chosen) if isinstance(prefix, str) else prefix
@@ -283,7 +306,9 @@ def _expand(call: Call) -> Table:
     sure = {field.name for field in chosen if field.name.sure}
     # A column of unknown type stays or is expanded. Both are listed, so that either name is found.
     dummies = [
-        expanded(f, f"{p}{separator}") for f, p in zip(chosen, prefixes, strict=True) if not f.name.many
+        _with_members(call, expanded(f, f"{p}{separator}"), f, f"{p}{separator}")
+        for f, p in zip(chosen, prefixes, strict=True)
+        if not f.name.many
     ]
     kept = [field for field in table.fields if field.name not in sure or field.name.many]
     return table.having(

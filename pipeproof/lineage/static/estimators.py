@@ -59,9 +59,10 @@ def act(recorder: Recorder, entry: Entry, given: Arguments) -> Value:
             return Unknown()
         estimator.state.update(fit=fit.id, features=Data(x.table))
     elif isinstance(estimator.state.get("fit"), int):
-        recorder.graph.fits[estimator.state["fit"]].uses.append(
-            Use(operation.id, operation.line, method, x.table.frame)
-        )
+        fit = recorder.graph.fits[estimator.state["fit"]]
+        fit.uses.append(Use(operation.id, operation.line, method, x.table.frame))
+        if entry.does in ("predict", "score") and fit.labels and estimator.entry.kind == "transformer":
+            fit.role = "model"  # a selector such as `RFE` can be used as one
     if isinstance(estimator.state.get("fit"), int):
         operation.estimator = estimator.state["fit"]
     return _outcome(recorder, operation, entry, estimator, x, y)

@@ -74,6 +74,8 @@ def _find(table: Table, name: Name, mentions: Mentions) -> list[Field]:
 def _holders(table: Table, name: str) -> list[Field]:
     """The fields that stand for many columns, of which this may be one."""
     wide = [field for field in table.fields if field.name.many]
+    if listing := [field for field in wide if name in field.name.members]:
+        return listing
     families = [f for f in wide if f.name not in (REST, UNNAMED) and name.startswith(f.name[:-1])]
     if families:
         return [max(families, key=lambda field: len(field.name))]
@@ -105,6 +107,9 @@ def without(table: Table, key: Value, mentions: Mentions) -> list[Field]:
             continue
         name = as_name(label)
         hit = [field for field in fields if field.name == name]
+        if name.sure and any(name in field.name.members for field in fields):
+            fields = [left for field in fields if field.name != name for left in field.less(name)]
+            continue
         if not hit:
             hit = _holders(table, name)
             mentions.note_name(name, (field.name for field in hit))

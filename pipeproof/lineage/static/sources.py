@@ -9,7 +9,7 @@ import warnings
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pipeproof.lineage.graph import Lineage, Operation, Origin, Source
 from pipeproof.lineage.knowledge import Entry
@@ -35,7 +35,16 @@ _LAYOUT = (
     *("quotechar", "quoting", "decimal", "thousands", "na_values", "keep_default_na", "sheet_name", "lines"),
 )
 _SAMPLED = ("pandas.read_csv", "pandas.read_table", "pandas.read_excel")
-_Types = list[tuple[str, str | None]]
+_MOST_CATEGORIES = 100
+
+
+class _Column(NamedTuple):
+    name: str
+    dtype: str | None = None
+    categories: tuple[str, ...] = ()
+
+
+_Types = list[_Column]
 
 
 def read(recorder: Recorder, entry: Entry, operation: Operation, given: Arguments) -> Value:
@@ -66,7 +75,7 @@ def as_written(table: Table, given: Arguments, is_text: bool) -> Table:
 def literal(recorder: Recorder, operation: Operation, names: list[Value]) -> Data:
     """A table whose cells are written or drawn in the script itself."""
     name = f"<line {recorder.line}>"
-    fields = _fields(name, [(str(each), None) for each in names])
+    fields = _fields(name, [_Column(str(each)) for each in names])
     return _give(recorder, operation, name, Table("frame", tuple(fields), (Step("new", name),)))
 
 
@@ -89,7 +98,10 @@ def _described(recorder: Recorder) -> str:
 
 
 def _fields(source: str, types: _Types) -> list[Field]:
-    return [Field(Name(name), Lineage(frozenset([Origin(source, name)])), dtype) for name, dtype in types]
+    return [
+        Field(Name(c.name), Lineage(frozenset([Origin(source, c.name)])), c.dtype, c.categories)
+        for c in types
+    ]
 
 
 def _narrowed(recorder: Recorder, table: Table, given: Arguments) -> Table:
@@ -112,8 +124,9 @@ def _narrowed(recorder: Recorder, table: Table, given: Arguments) -> Table:
             else picking.perhaps(table.fields)
         )
         table = Table(table.kind, tuple(kept), table.rows, tuple(index))
-    if any(given.get(option) for option in ("dtype", "parse_dates", "converters")):
-        table = table.having(field.fed() for field in table.fields)
+    for option in filter(None, map(given.get, ("dtype", "parse_dates", "converters"))):
+        is_by_name = isinstance(option, dict | list) and all(name in table.names for name in option)
+        table = table.having(f if is_by_name and f.name not in option else f.fed() for f in table.fields)
     if any(given.get(option) is not None for option in ("nrows", "skiprows", "chunksize", "sheet_name")):
         layout = repr([given.get(option) for option in ("nrows", "skiprows", "sheet_name")])
         table = Table(table.kind, table.fields, (*table.rows, Step("filter", layout)), table.index)
@@ -123,7 +136,7 @@ def _narrowed(recorder: Recorder, table: Table, given: Arguments) -> Table:
 def _from_text(entry: Entry, given: Arguments) -> _Types | None:
     names = given.get("names")
     if isinstance(names, list | tuple) and all(map(picking.is_label, names)):
-        return [(str(name), None) for name in names]
+        return [_Column(str(name)) for name in names]
     query = given.get("path") if "sql" in entry.name else None
     if isinstance(query, str) and (
         listing := re.match(r"(?is)\s*select\s+(?:distinct\s+)?(.*?)\s+from\s", query)
@@ -131,7 +144,7 @@ def _from_text(entry: Entry, given: Arguments) -> _Types | None:
         plain = [
             re.fullmatch(r'(?i)\s*(?:[^()]+\sas\s+|\w+\.)?"?(\w+)"?\s*', c) for c in listing[1].split(",")
         ]
-        return [(match[1], None) for match in plain if match] if all(plain) else None
+        return [_Column(match[1]) for match in plain if match] if all(plain) else None
     return None
 
 
@@ -175,16 +188,29 @@ def _sample(reader: str, file: Path, spelled_options: str, version: tuple[int, i
             frame = pandas.read_csv(file, sep=separator, header=None, skiprows=skipped, comment="#", nrows=5)
         else:
             return None
-    return [(str(name), str(dtype)) for name, dtype in frame.dtypes.items()]
+    is_whole = reader in _SAMPLED and len(frame) < SAMPLE_ROWS
+    return [
+        _Column(str(name), str(cells.dtype), _categories(cells) if is_whole else ())
+        for name, cells in frame.items()
+    ]
+
+
+def _categories(cells: Any) -> tuple[str, ...]:
+    """As `get_dummies` orders and spells them."""
+    values = cells.dropna().unique()
+    is_plain = len(values) <= _MOST_CATEGORIES and len(set(map(type, values))) == 1
+    return tuple(map(str, sorted(values))) if is_plain else ()
 
 
 def _bundled(recorder: Recorder, entry: Entry, operation: Operation, given: Arguments) -> Value:
     name = entry.name.rpartition(".")[2]
     names = _bundled_names(entry.name) if recorder.folders else None
     features = (
-        _fields(name, [(n, "float64") for n in names]) if names else recorder.mentions.fields(name, True)
+        _fields(name, [_Column(n, "float64") for n in names])
+        if names
+        else recorder.mentions.fields(name, True)
     )
-    target = _fields(name, [("target", None)])
+    target = _fields(name, [_Column("target")])
     rows = (Step("new", name),)
     whole = _give(recorder, operation, name, Table("frame", (*features, *target), rows))
     is_framed = given.get("as_frame") is True

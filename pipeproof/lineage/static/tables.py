@@ -19,6 +19,7 @@ class Name(str):
     placeholder = False  # it is one of a source's, known by its place alone
     shadow = False  # it is what the column of the same name becomes, if that holds text
     sources: tuple[str, ...] = ()  # of which it is the rest
+    members: tuple[str, ...] = ()  # the dummies that it stands for, where their file tells
     stays = False  # it is a key that stays a column when its groups are summed up
 
     def but(self, text: str | None = None, **flags: object) -> Name:
@@ -53,6 +54,7 @@ class Field:
     name: Name
     lineage: Lineage
     dtype: str | None = None  # as pandas spells it, or `number`
+    categories: tuple[str, ...] = ()  # in order, while its values are those of a file that was read whole
 
     @property
     def reaching(self) -> Lineage:
@@ -66,7 +68,14 @@ class Field:
         return replace(self, name=self.name.but(None, **flags))
 
     def named(self, name: object) -> Field:
-        return replace(self, name=self.name.but(str(name), many=False, placeholder=False))
+        return replace(self, name=self.name.but(str(name), many=False, placeholder=False, members=()))
+
+    def less(self, member: str) -> list[Field]:
+        """Without one of the dummies that it stands for."""
+        if member not in self.name.members:
+            return [self]
+        left = tuple(each for each in self.name.members if each != member)
+        return [replace(self, name=self.name.but(members=left))] if left else []
 
     def fed(self, *more: Lineage) -> Field:
         """With new values, computed from the old ones and from more."""
@@ -101,7 +110,7 @@ class Table:
         return replace(self, fields=tuple(fields), kind=kind or self.kind)
 
     def typed(self, dtype: str | None) -> Table:
-        return self.having(replace(field, dtype=dtype) for field in self.fields)
+        return self.having(Field(field.name, field.lineage, dtype) for field in self.fields)
 
     def blended(self, lineage: Lineage, kind: str | None = None) -> Table:
         """Columns of unknown names, each of which has this lineage."""
@@ -145,6 +154,9 @@ def one_of(first: Table, second: Table) -> Table:
             fields.append(field.flagged(sure=False))
         elif other is field:
             fields.append(field)
+        elif field.name.members != other.name.members:
+            name = field.name.but(sure=field.name.sure and other.name.sure, members=())
+            fields.append(Field(name, either(field.lineage, other.lineage)))
         elif field.name.many and first.names == second.names:
             other = second.fields[len(fields)]  # such names may occur twice
             fields.append(replace(field, lineage=either(field.lineage, other.reaching)))

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 FITS_PER_PLACE = 100
 _FITTING = ("fit", "fitTransform", "resample", "crossValidate", "train")
+_AS_A_MODEL = ("predict", "score")  # a selector such as `RFE` can be used so too
 _VALIDATION = ("eval_set", "evals", "valid_sets", "eval_X", "X_val")
 
 
@@ -67,6 +68,13 @@ class Learning:
             fit = self._fit(call, walk, estimator, features, labels)
         elif isinstance(fit, Fit) and not call.entry.attribute:
             self._use(call, fit, call.name.rpartition(".")[2], features)
+            if (
+                fit.role != "model"
+                and does in _AS_A_MODEL
+                and fit.labels
+                and walk.kind_of(estimator) == "transformer"
+            ):
+                self.recorder.make_model(fit)
         call.estimator = fit.id if isinstance(fit, Fit) else None
         if does == "resample":
             return _resampled(call, estimator, result, features, labels)

@@ -49,7 +49,7 @@ class Recorder:
             return
         for key, state in call.states.items():
             frame = self.frame_of(state, call.values.get(key))
-            if frame and call.entry and call.entry.does and call.entry.does != "write":
+            if frame and call.entry and call.entry.does:
                 self._keep(frame, call.values.get(key))
         call.operation = len(self.graph.operations)
 
@@ -207,6 +207,10 @@ class Recorder:
         fit.features, fit.labels = _shown(fit.features), _shown(fit.labels)
         self.graph.fits.append(fit)
         self.journal.fit(fit)
+
+    def make_model(self, fit: Fit) -> None:
+        fit.role = "model"
+        self.journal.change("fit", fit.id, role=fit.role)
 
     def add_use(self, fit: Fit, use: Use) -> None:
         self.journal.use(fit.id, use)

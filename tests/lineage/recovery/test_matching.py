@@ -113,3 +113,11 @@ def test_text_that_is_mapped_and_parsed_at_once_raises_no_alarm(traced):
         f"pipeproof: 1\ninputs: {{orders: orders.csv}}\n{steps}",
     )
     assert (outcome.report.exit_code(), list(outcome.matched)) == (0, ["parsed"])
+
+
+def test_a_frame_that_is_saved_needs_no_name(traced, orders):
+    model = MODEL.partition("  - ")[0] + "  - {name: sizes, aggregate: {by: qty, compute: {n: size}}}\n"
+    _, outcome = checked(
+        traced, orders, "df.groupby('qty').agg(n=('qty', 'size')).to_csv('sizes.csv')", model
+    )
+    assert outcome.report.passed and outcome.report.steps[0].is_checked

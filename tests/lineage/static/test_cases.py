@@ -50,7 +50,7 @@ def report(tmp_path, traced):
     return make
 
 
-@pytest.mark.parametrize(("is_traced", "code", "expected", "has_files"), cases("columns.txt"))
+@pytest.mark.parametrize(("is_traced", "code", "expected", "has_files"), list(cases("columns.txt")))
 def test_columns(report, is_traced, code, expected, has_files):
     start = START if has_files else START.replace('df[["age", "income"]], df["target"]', "None, None")
     (model,) = report(f"{start}{code}model.fit(X, y)\n", is_traced, has_files)["models"]
@@ -61,10 +61,20 @@ def test_columns(report, is_traced, code, expected, has_files):
     ]
 
 
-@pytest.mark.parametrize(("is_traced", "code", "expected", "has_files"), cases("findings.txt"))
+@pytest.mark.parametrize(("is_traced", "code", "expected", "has_files"), list(cases("findings.txt")))
 def test_findings(report, is_traced, code, expected, has_files):
     line = (START + code).partition("# here")[0].count("\n") + 1
     found = report(START + code, is_traced, has_files)["findings"]
     assert [("~" * (not f["certain"]) + f["rule"], f["line"]) for f in found] == [
         (rule, line) for rule in expected.split()
     ]
+
+
+@pytest.mark.parametrize("is_traced", [False, True])
+@pytest.mark.parametrize(("method", "models"), [("predict", 1), ("transform", 0)])
+def test_a_selector_that_predicts_is_a_model(report, is_traced, method, models):
+    code = f"from sklearn.feature_selection import RFE\nRFE(model).fit(X, y).{method}(X)\n"
+    found = report(START + code, is_traced, True)["models"]
+    assert [(each["features"], each["labels"]) for each in found] == [
+        (["age", "income"], ["target"])
+    ] * models

@@ -60,6 +60,7 @@ OTHERS = [
     "out = np.array([df.n[::-1], df.a[::-1]]).T",
     "out = np.array([[r.n, r.a] for r in df[::-2].itertuples()])",
     "out = df.groupby('town').get_group('Bath')",
+    "out = pd.Series(df.n.astype('Int64').array.take([5, 3, 3], allow_fill=True))",
     "out = df.groupby('town').apply(lambda g: g.sample(5))",
     "out = df.groupby('town').n.rolling(1).max()",
     "out = np.concatenate([df.n.values[200:], df.n.values[:9]])",

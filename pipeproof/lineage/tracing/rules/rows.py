@@ -95,6 +95,9 @@ def picked(call: Call, result: Any) -> RowSet:
         if any(map(_may_have_effects, (*call.args, *call.kwargs.values()))):
             raise Unknown
         places = _replayed_on_pandas(call, data) if data is call.before or call.receiver is data else None
+    if places is None and isinstance(data, pd.api.extensions.ExtensionArray):
+        outcome = call.replay({id(data): pd.array(np.arange(len(data)), "Int64")}, fill_value=...)
+        places = outcome.to_numpy(int, na_value=-1)
     if places is None:
         numbers = np.arange(main.rows.size)
         outcome = call.replay({id(data): numbers})
