@@ -64,6 +64,13 @@ def raise_all(errors: Sequence[PipeproofError]) -> None:
         raise errors[0] if len(errors) == 1 else ErrorList(errors)
 
 
+def refuse_newer(what: str, found: object, known: int, position: Position | None = None) -> None:
+    """`found` is the version that a stored format says it has."""
+    if isinstance(found, int) and found > known:
+        message = f"{what} has format {found}, and this release reads up to {known}"
+        raise PipeproofError(message, position, "Upgrade pipeproof.")
+
+
 def did_you_mean(name: str, candidates: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 

@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from pipeproof.errors import Position, refuse_newer
 from pipeproof.files import write_text
 from pipeproof.metamodel.outline import Entries, Items, Node
 from pipeproof.tables.source import digest_of
@@ -66,6 +67,8 @@ def write_run_file(
 def recorded_fingerprints(folder: Path) -> dict[str, str]:
     """Those of an earlier run in this folder, if there was one."""
     try:
-        return dict(json.loads((folder / NAME).read_bytes())["tables"])
+        content = json.loads((folder / NAME).read_bytes())
+        refuse_newer("the run", content["format"], FORMAT, Position(str(folder / NAME)))
+        return dict(content["tables"])
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         return {}

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from pipeproof.errors import PipeproofError, Position, raise_all
-from pipeproof.files import read_text
+from pipeproof.errors import PipeproofError, Position, raise_all, refuse_newer
+from pipeproof.files import read_bytes, read_text
 from pipeproof.metamodel import classes
-from pipeproof.metamodel.document import Document, Positions, ProcessDocument
+from pipeproof.metamodel.document import FORMAT_VERSION, Document, Positions, ProcessDocument
 from pipeproof.metamodel.ecore import objects, validation
 from pipeproof.metamodel.ecore.ocl_model import OclModel
 from pipeproof.metamodel.from_outline import from_outline
@@ -91,6 +92,9 @@ def metamodel() -> OclModel:
 def _read_xmi(path: Path) -> Document | ProcessDocument:
     from pipeproof.metamodel.ecore.loader import Loader
 
+    # Before loading, which would stumble over whatever a later format has added.
+    if stated := re.search(rb'<\w+:\w+\s[^<>]*?\bformatVersion="(\d{1,9})"', read_bytes(path)):
+        refuse_newer("the model", int(stated[1]), FORMAT_VERSION, Position(str(path)))
     roots = Loader([classes.eClass]).load(path).roots
     if len(roots) != 1 or not isinstance(roots[0], classes.Pipeline | classes.BusinessProcess):
         raise PipeproofError(

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from pipeproof.errors import PipeproofError, Position
+from pipeproof.errors import PipeproofError, Position, refuse_newer
 from pipeproof.execution.engines import Question
 from pipeproof.execution.objects import TableObject
 from pipeproof.execution.run_tables import Loaded
@@ -228,7 +228,9 @@ def _listed_files(folder: Path) -> set[Path]:
     if not index.exists():
         return set()
     try:
-        names = {entry["file"] for entry in json.loads(index.read_bytes())["conditions"]}
+        content = json.loads(index.read_bytes())
+        refuse_newer("the list of failures", content["format"], FORMAT, Position(str(index)))
+        names = {entry["file"] for entry in content["conditions"]}
     except (OSError, ValueError, LookupError, TypeError, RecursionError):
         message = "this file would be replaced, and it is not a list of failures"
         raise PipeproofError(message, Position(str(index)), "Choose another folder.") from None

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from pipeproof.errors import PipeproofError
+from pipeproof.errors import PipeproofError, Position, refuse_newer
+from pipeproof.execution import run_file
 from pipeproof.execution.chain import Chain, Link
 from pipeproof.execution.engines import Engine, engine_named
 from pipeproof.execution.objects import World
@@ -85,7 +86,9 @@ def read_run_file(run: Path | None, warnings: list[str]) -> dict[str, Any] | Non
         content = None
     if not isinstance(content, dict):
         warnings.append("run.json holds no JSON object, and is ignored")
-    return content if isinstance(content, dict) else None
+        return None
+    refuse_newer("the run", content.get("format"), run_file.FORMAT, Position(str(run / "run.json")))
+    return content
 
 
 class Verifier:
