@@ -21,9 +21,9 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    if not os.environ.get("PIPEPROOF_SPARK_FULL"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("spark_full")])
-        items[:] = [item for item in items if not item.get_closest_marker("spark_full")]
+    if not os.environ.get("PIPEPROOF_EXHAUSTIVE"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("exhaustive")])
+        items[:] = [item for item in items if not item.get_closest_marker("exhaustive")]
 
 
 @pytest.fixture(scope="session")
@@ -52,8 +52,9 @@ def cli():
     return run
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the whole session: Playwright keeps an event loop running, and other tests start their own."""
     playwright = pytest.importorskip(
         "playwright.sync_api", reason="Playwright, which drives Chromium, is absent"
     )

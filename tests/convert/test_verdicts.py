@@ -240,6 +240,7 @@ def as_failures(export):
 
 
 @pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("run", ["right", "first", "patched"])
 @pytest.mark.parametrize("step", ["imputed", "binned"])
 def test_the_steps_of_the_paper_that_have_faults(shared, convert, use, tmp_path, run, step):

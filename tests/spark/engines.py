@@ -7,8 +7,8 @@ import pytest
 from pipeproof.spark import backend_for
 from pipeproof.verification.verifier import Options, verify
 
-IS_FULL = bool(os.environ.get("PIPEPROOF_SPARK_FULL"))
-only_in_full = pytest.mark.spark_full
+IS_FULL = bool(os.environ.get("PIPEPROOF_EXHAUSTIVE"))
+only_in_full = pytest.mark.exhaustive
 
 
 def on_spark(spark, plan, tables, run=None):
