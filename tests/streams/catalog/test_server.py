@@ -125,7 +125,7 @@ def page(browser, http):
     faults, url = [], str(http.base_url)
     with browser.new_context(base_url=url) as context:
         page = context.new_page()
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(60_000)
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("dialog", faults.append)
         page.on(
@@ -161,7 +161,7 @@ def test_from_a_search_to_a_model_its_channel_and_its_lineage(page, local):
     page.get_by_role("link", name="orders").click()
     assert page.locator("#quality tbody tr").nth(1).inner_text().split() == ["Order::fraction", "1", "87.50%"]
     page.locator("svg text", has_text="customer.name").click()
-    page.wait_for_url("**/lineage?*")
+    page.wait_for_url(lambda url: "/lineage?" in url)
     assert page.locator("svg text").all_text_contents() == ["shop", "orders", "customer.name", "PII", "mail"]
     assert page.locator("svg .arrow").count() == 2
     assert (
