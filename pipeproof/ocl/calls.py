@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -12,6 +14,7 @@ from pipeproof.ocl import iteration, library, tree, types
 from pipeproof.ocl.dialect import ECLIPSE
 from pipeproof.ocl.model import Class, Operation
 from pipeproof.ocl.parser import Node, Source, name_of
+from pipeproof.ocl.printer import print_name
 from pipeproof.ocl.tree import Expression
 from pipeproof.ocl.types import BOOLEAN, VOID, CollectionType, EnumType, Kind, TupleType, Type
 from pipeproof.ocl.values import EnumValue
@@ -135,9 +138,17 @@ def _has_member(checker: Checker, owner: Type, call: Call) -> bool:
     return library.has_operation(owner, call.name, checker.dialect) or call.name == "oclIsInvalid"
 
 
+def _how_to_quote(checker: Checker, start: str, known: Iterable[str]) -> str | None:
+    """A name such as `price (net)`, written bare, is read only as far as `price`."""
+    cut_short = [name for name in known if re.match(rf"{re.escape(start)}\W", name)]
+    if checker.dialect.strict or not cut_short:
+        return None
+    return f"A name with spaces or signs is written {' or '.join(map(print_name, cut_short[:3]))}."
+
+
 def _unknown_name(checker: Checker, call: Call, sources: list[tree.Variable]) -> PipeproofError:
     known = [*checker.locals, *checker.variables, *(name for each in sources for name in _members(each.type))]
-    hint = did_you_mean(call.name, [*known, *_CONSTANTS])
+    hint = _how_to_quote(checker, call.name, known) or did_you_mean(call.name, [*known, *_CONSTANTS])
     if call.arguments and library.candidates(call.name, checker.dialect):
         hint = f"An operation follows its first argument: x.{call.name}(...)."
     elif call.name in ("None", "NULL", "NA", "NaN", "nan"):
@@ -385,7 +396,8 @@ def _unknown_member(checker: Checker, owner: Type, call: Call) -> PipeproofError
     known = [*_members(owner), *library.names_for(owner, checker.dialect), *TYPE_TESTS]
     if isinstance(owner, CollectionType):
         known += [*library.ITERATORS, "iterate", *TYPE_FILTERS]
-    hint = did_you_mean(call.name, [name for name in known if name != call.name])
+    others = [name for name in known if name != call.name]
+    hint = _how_to_quote(checker, call.name, _members(owner)) or did_you_mean(call.name, others)
     if call.name in _members(owner):
         hint = f"Write {call.name} without parentheses."
     elif isinstance(owner, Class):

@@ -170,7 +170,7 @@ class _Text:
         for verdict in verdicts:
             names = ", ".join(printable(str(each["value"])) for each in verdict.examples if "value" in each)
             listed = (
-                f": {names}{', ...' * (verdict.violations > len(verdict.examples))}"
+                f": {names}{', and more' * (verdict.violations > len(verdict.examples))}"
                 if names
                 else _extent(verdict)
             )

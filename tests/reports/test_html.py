@@ -107,6 +107,14 @@ def test_two_hundred_wide_steps_make_a_small_page(visit):
     assert page.evaluate("document.documentElement.scrollWidth") <= 1100
 
 
+def test_a_long_name_stays_clear_of_its_mark(write, cli, visit):
+    write({"m.yaml": "pipeproof: 1\ninputs: {t: t.csv}\nsteps: [{name: WWWWWWWWWWWWWWWWWW, sort: {by: x}}]"})
+    write({"t.csv": "x\n1\n", "run/WWWWWWWWWWWWWWWWWW.csv": "x\n1\n"})
+    page = visit(cli("verify", "m.yaml", "run", "--format", "html").stdout)
+    name, mark = (page.locator(f".box.passed .{part}").bounding_box() for part in ("name", "mark"))
+    assert name["x"] + name["width"] < mark["x"]
+
+
 def test_private_values_are_neither_listed_nor_plotted(write):
     write(SECRET)
     page = pipeproof.verify("m.yaml", "run").render("html")

@@ -237,3 +237,16 @@ def test_eval(cli, write, arguments, printed):
 def test_eval_locates_a_fault_and_can_assert(cli, write):
     assert cli("eval", "p.agee", "--table", "p=people.csv").stderr.startswith("<expression>:1:3: error:")
     assert [cli("eval", text, "--assert").exit_code for text in ("1 < 2", "1 > 2", "1 >")] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "rowFilter: {keep: {where: net (mg/l) > 1}}",
+        "sort: {by: id}, post: {p: 'output->forAll(r | r.net > 1)'}",
+    ],
+)
+def test_a_name_that_needs_quotes_is_shown_with_them(cli, write, tmp_path, step):
+    (tmp_path / "people.csv").write_text("id,net (mg/l)\n1,2\n")
+    result = cli("check", write(f"steps:\n  - {{name: s, {step}}}\n"))
+    assert "is written _'net (mg/l)'." in result.output
