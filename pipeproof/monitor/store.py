@@ -74,7 +74,7 @@ class Store:
         if tables and application != _APPLICATION:
             raise self.error("this database is not the state of a monitor", "Give --state a file of its own.")
         if format > FORMAT:
-            message = f"the state has format {format}, and this release reads format {FORMAT}"
+            message = f"the state has format {format}, and this release reads up to {FORMAT}"
             raise self.error(message, "Upgrade pipeproof.")
         # A source drops what is acknowledged, so a commit has to outlast a power cut.
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")

@@ -95,8 +95,13 @@ def test_a_knowledge_base_is_read(cli):
     [
         ("model.yaml", "pipeproof: 1", "pipeproof: 2\nnovel: 1", "check model.yaml"),
         ("process.yaml", "pipeproof: 1", "pipeproof: 2\nnovel: 1", "check process.yaml"),
+        ("model.xmi", 'formatVersion="1"', 'formatVersion="2" novel="1"', "check model.xmi"),
         ("model.soil", "formatVersion := 1", "formatVersion := 2", "check model.soil"),
         ("knowledge.yaml", "format: 1", "format: 2", "lineage run --knowledge knowledge.yaml"),
+        ("run/run.json", '"format": 1', '"format": 2', "verify model.yaml run"),
+        ("run/run.json", '"format": 1', '"format": 2', "diff run faulty"),
+        ("run/run.json", '"format": 1', '"format": 2', "run model.yaml -o run"),
+        ("failures/failures.json", '"format": 1', '"format": 2', "verify model.yaml run --failures failures"),
     ],
 )
 def test_a_newer_format_is_refused_and_left_alone(cli, name, old, new, line):

@@ -112,7 +112,7 @@ class Capture(Agent):
 
     def _check_format(self, format: int) -> None:
         if format > FORMAT:
-            message = f"the capture has format {format}, and this release reads format {FORMAT}"
+            message = f"the capture has format {format}, and this release reads up to {FORMAT}"
             raise self._error(message, "Upgrade pipeproof.")
 
     def _refusal(self, bookmark: Bookmark, exists: bool, fits: bool, continues: bool) -> str | None:

@@ -75,7 +75,7 @@ class Database:
         if revision == schema.REVISION:
             return
         if not revision.isdecimal() or int(revision) > int(schema.REVISION):
-            message = f"this catalog has format {revision}, and this pipeproof reads up to {schema.REVISION}"
+            message = f"the catalog has format {revision}, and this release reads up to {schema.REVISION}"
             raise PipeproofError(message, Position(self.label), "Upgrade pipeproof.")
         with self.transaction("change") as connection:
             _migrate(connection)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from pipeproof import files
-from pipeproof.errors import PipeproofError, Position
+from pipeproof.errors import PipeproofError, Position, refuse_newer
 
 FORMAT = 1
 
@@ -51,8 +51,7 @@ class FileSink:
         place = Position(str(self._mark))
         try:
             mark = json.loads(files.read_text(self._mark))
-            if mark["format"] > FORMAT:
-                raise PipeproofError("this was written by a newer pipeproof", place, "Upgrade pipeproof.")
+            refuse_newer("the position", mark["format"], FORMAT, place)
             if mark["channel"] != self._channel:
                 hint = "Finish that one first, or choose another file."
                 raise PipeproofError(f"a reading of {mark['channel']} was broken off here", place, hint)

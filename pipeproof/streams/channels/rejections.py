@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
-from pipeproof.errors import PipeproofError
+from pipeproof.errors import PipeproofError, refuse_newer
 from pipeproof.streams.libraries.codec import RecordError, Violation
 
 FORMAT = 1
@@ -72,8 +72,7 @@ def parse_rejection(data: bytes) -> Rejection | None:
     """None for a message that is no exception at all."""
     try:
         content = json.loads(data)
-        if content["format"] > FORMAT:
-            raise PipeproofError("an exception was written by a newer pipeproof", hint="Upgrade pipeproof.")
+        refuse_newer("an exception", content["format"], FORMAT)
         payload = content["payload"]
         rejection = Rejection(
             content["id"],

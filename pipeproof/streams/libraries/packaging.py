@@ -12,7 +12,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeproof.errors import PipeproofError, Position, did_you_mean
+from pipeproof.errors import PipeproofError, Position, did_you_mean, refuse_newer
 from pipeproof.files import read_text, replacing
 from pipeproof.streams.records.avro import plain_names
 from pipeproof.streams.records.model import RecordModel
@@ -83,10 +83,7 @@ def _generated_in(folder: Path, target: str) -> set[str]:
         return set()
     try:
         manifest = json.loads(read_text(path))
-        if manifest["format"] > FORMAT:
-            raise PipeproofError(
-                "a later pipeproof made this library", Position(str(path)), "Upgrade pipeproof."
-            )
+        refuse_newer("the library", manifest["format"], FORMAT, Position(str(path)))
         if manifest["target"] != target:
             message = f"this folder holds a {manifest['target']} library"
             raise PipeproofError(message, Position(str(folder)), _OWN_FOLDER)

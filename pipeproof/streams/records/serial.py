@@ -9,7 +9,7 @@ from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
-from pipeproof.errors import PipeproofError, Position
+from pipeproof.errors import PipeproofError, Position, refuse_newer
 from pipeproof.streams.records.checking import check_structure
 from pipeproof.streams.records.model import RecordModel
 
@@ -34,9 +34,7 @@ def loads(text: str, origin: str = "<record model>") -> RecordModel:
         content = json.loads(text)
         if not isinstance(content, dict) or type(format := content.pop("format", None)) is not int:
             raise ValueError("it states no format")
-        if format > FORMAT:
-            message = f"this record model has format {format}, and this pipeproof reads up to {FORMAT}"
-            raise PipeproofError(message, position, "Upgrade pipeproof.")
+        refuse_newer("the record model", format, FORMAT, position)
         model: RecordModel = _read(RecordModel, content, "the model")
     except (ValueError, RecursionError) as error:
         raise PipeproofError(f"this is no record model: {error}", position) from None

@@ -24,7 +24,7 @@ def test_an_exception_of_format_1():
 
 
 def test_a_newer_exception_is_not_passed_over():
-    with pytest.raises(PipeproofError, match="newer pipeproof"):
+    with pytest.raises(PipeproofError, match="has format 2"):
         parse_rejection(b'{"format": 2}')
 
 
@@ -51,7 +51,7 @@ def test_a_position_of_format_1(nats_server, tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ('{"format": 2}', "newer"),
+        ('{"format": 2}', "has format 2"),
         ("[", "not a position"),
         ('{"format": 1, "channel": "other"}', "reading of other"),
     ],

@@ -150,7 +150,7 @@ def test_a_position_in_another_topic_skips_nothing(line, caplog):
 
 
 @pytest.mark.parametrize(
-    ("position", "cause"), [("12", "not a position"), ('{"format": 2}', "newer pipeproof")]
+    ("position", "cause"), [("12", "not a position"), ('{"format": 2}', "has format 2")]
 )
 def test_an_unusable_position(line, position, cause):
     with pytest.raises(PipeproofError, match=cause):

@@ -103,7 +103,7 @@ def test_a_folder_from_the_first_release_can_be_generated_into(cli, tmp_path):
     [
         ("README.md", "mine", "would be overwritten"),
         (".pipeproof-library.json", "{", "is damaged"),
-        (".pipeproof-library.json", '{"format": 2}', "a later pipeproof"),
+        (".pipeproof-library.json", '{"format": 2}', "has format 2"),
         (
             ".pipeproof-library.json",
             '{"format": 1, "target": "dim-java", "files": []}',

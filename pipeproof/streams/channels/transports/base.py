@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
-from pipeproof.errors import PipeproofError
+from pipeproof.errors import PipeproofError, refuse_newer
 from pipeproof.streams.channels.naming import Topic
 
 POSITION_FORMAT = 1
@@ -89,8 +89,7 @@ class Reader(ABC):
     def _parse(self, position: str) -> Offsets:
         try:
             saved = json.loads(position)
-            if saved["format"] > POSITION_FORMAT:
-                raise PipeproofError("the position was saved by a newer pipeproof", hint="Upgrade pipeproof.")
+            refuse_newer("the position", saved["format"], POSITION_FORMAT)
             source, offsets = saved["source"], {int(key): int(at) for key, at in saved["next"].items()}
         except (ValueError, TypeError, KeyError, AttributeError):
             raise PipeproofError(f"{position!r:.80} is not a position on a channel") from None
