@@ -26,6 +26,7 @@ from pipeproof.verification.text_report import aligned, counted, printable
 FORMAT = 1
 FALSE_ALARMS = 0.01
 LEAST_GAIN = 0.05
+DOUBTFUL_Z = 1.645  # chance gives this in 5% of tests
 FEWEST_TRUSTED = 20
 MOST_ROUNDS = 8
 _ROWS_IN_ALL_ROUNDS = 40_000
@@ -41,6 +42,8 @@ class Effect:
     z: float
     """The gain from leaving it out, in standard errors."""
     is_poisonous: bool
+    is_doubtful: bool
+    """It seems to do harm, and more trusted rows would tell."""
 
 
 @dataclass
@@ -76,7 +79,13 @@ class Poisoning:
         return json.dumps(content, indent=1, ensure_ascii=False) + "\n"
 
     def to_text(self) -> str:
-        verdict = f"POISONOUS: {', '.join(self.poisonous)}." if self.poisonous else "No source harms a model."
+        verdict = (
+            f"POISONOUS: {', '.join(self.poisonous)}."
+            if self.poisonous
+            else "No source is shown to harm a model."
+        )
+        if doubtful := sorted({e.source for model in self.models for e in model.effects if e.is_doubtful}):
+            verdict += f" Doubtful, until more rows are trusted: {', '.join(doubtful)}."
         lines = [line for model in self.models for line in self._lines(model)]
         return "".join(
             f"{printable(line)}\n" for line in [*lines, "NOTHING CHECKED" if self.exit_code == 2 else verdict]
@@ -96,7 +105,7 @@ class Poisoning:
                 f"{each.error_with:.4g}",
                 f"{each.error_without:.4g}",
                 f"{each.z:.1f}",
-                "poisonous" * each.is_poisonous,
+                "poisonous" * each.is_poisonous + "doubtful" * each.is_doubtful,
             ]
             for each in model.effects
         ]
@@ -163,8 +172,11 @@ def _effect(source: str, mask: Mask, with_it: Any, without: Any, least_z: float)
     gains = with_it - without
     noise = max(float(gains.std(ddof=1)) / len(gains) ** 0.5, 1e-12 * float(with_it.mean()), 1e-300)
     z = float(gains.mean()) / noise
-    is_poisonous = z > least_z and bool(gains.mean() > LEAST_GAIN * with_it.mean())
-    return Effect(source, int(mask.sum()), float(with_it.mean()), float(without.mean()), z, is_poisonous)
+    matters = bool(gains.mean() > LEAST_GAIN * with_it.mean())
+    errors = float(with_it.mean()), float(without.mean())
+    return Effect(
+        source, int(mask.sum()), *errors, z, matters and z > least_z, matters and DOUBTFUL_Z < z <= least_z
+    )
 
 
 class _Refits:
@@ -201,20 +213,20 @@ class _Refits:
 
     def errors(self, pool: Mask) -> Any:
         """For each trusted row. Answers are averaged over the rounds, as one tree is mostly noise."""
-        answers = np.mean(
-            [self._answers(np.flatnonzero(pool & drawn), half) for half, drawn in self.rounds], axis=0
-        )
+        answers = np.mean([self._answers(pool, half, drawn) for half, drawn in self.rounds], axis=0)
         if self.has_odds:
             return ((answers - (self.truth[:, None] == self.classes[None, :])) ** 2).sum(axis=1) / 2
         misses = answers if self.classifies else (answers - self.truth.astype(float)) ** 2
         return misses.reshape(len(self.truth), -1).mean(axis=1)
 
-    def _answers(self, pool: Any, half: Mask) -> Any:
+    def _answers(self, pool: Mask, half: Mask, drawn: Mask) -> Any:
         """The odds of each class, or else whether the class is wrong, or the number."""
         features = getattr(self.features, "iloc", self.features)
         answers = np.zeros((len(half), len(self.classes)) if self.has_odds else self.truth.shape)
         for is_judged in (half, ~half):
-            taught, judged = np.union1d(pool, self.trusted[~is_judged]), features[self.trusted[is_judged]]
+            taught = np.union1d(np.flatnonzero(pool), self.trusted[~is_judged])
+            # The trusted rows are thinned like the others, or they would dilute the poison.
+            taught, judged = taught[drawn[taught]], features[self.trusted[is_judged]]
             try:
                 with warnings.catch_warnings(action="ignore"):
                     model = rebuilt(self.fit).fit(features[taught], self.labels[taught])

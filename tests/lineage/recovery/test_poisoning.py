@@ -1,8 +1,10 @@
 import json
 
+import numpy as np
 import pytest
 
 from pipeproof.lineage.graph import Fit
+from pipeproof.lineage.poisoning.effects import Assessment, Poisoning, _effect
 from pipeproof.lineage.poisoning.estimators import CannotRebuild, rebuilt
 
 SCRIPT = """
@@ -48,6 +50,13 @@ def assessed(traced, cli):
 def test_the_poisoned_sources_are_found_and_no_other(assessed, patients, poisoned, parts):
     result = assessed(patients(*poisoned), **parts)
     assert (json.loads(result.stdout)["poisonous"], result.exit_code) == (list(poisoned), int(bool(poisoned)))
+
+
+def test_harm_that_chance_could_explain_is_doubtful():
+    gains = np.array([0.3, -0.2] * 50)  # two standard errors
+    effect = _effect("b", np.ones(9, bool), 0.3 + gains, np.full(100, 0.3), least_z=2.7)
+    found = Poisoning("site", ["a"], [Assessment("Ridge", 1, effects=[effect])])
+    assert found.exit_code == 0 and found.to_text().endswith("until more rows are trusted: b.\n")
 
 
 def test_files_are_sources(assessed, patients):
