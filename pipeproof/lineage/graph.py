@@ -38,6 +38,11 @@ class Lineage:
         possible = frozenset[Origin]().union(*(part.possible for part in distinct))
         return Lineage(origins, possible - origins, frozenset[int]().union(*(p.unknown for p in distinct)))
 
+    @property
+    def is_mixed(self) -> bool:
+        """Of several columns. One column of files that were put under one another is not."""
+        return len(self.origins) > 1 and len({origin.column for origin in self.origins}) > 1
+
     def through_unknown(self, operation: int) -> Lineage:
         return Lineage(frozenset(), self.origins | self.possible, self.unknown | {operation})
 

@@ -208,6 +208,8 @@ def call_member(recorder: Recorder, member: Member, args: list[Value], kwargs: A
         return Labels(constants.text_method(as_name(each), name, args, kwargs) for each in owner.receiver)
     if isinstance(owner, Labels) and name == "map" and args:
         return Labels(recorder.call(args[0], [each], {}) for each in owner)
+    if isinstance(owner, PerColumn) and name == "pipe" and args:
+        return recorder.call(args[0], [owner, *args[1:]], kwargs)
     if isinstance(owner, list):
         return constants.list_method(owner, name, args, recorder.mentions)
     if isinstance(owner, dict):

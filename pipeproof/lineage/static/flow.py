@@ -16,6 +16,7 @@ _LONGEST_COUNT = 64
 # Effort is counted in turns of loops and in calls.
 _MOST_FOR_A_COUNT = 200
 _MOST_IN_ALL = 50_000
+_MOST_COLUMNS_FOR_NAMES = 50_000  # in all the tables that nested loops over names make
 
 
 @dataclass
@@ -23,6 +24,14 @@ class Exits:
     """The ways that have left a block early, each with its state, its value and the test that led there."""
 
     ways: list[tuple[State, Value, Value]] = field(default_factory=list)
+
+
+@dataclass
+class Nest:
+    """Loops over names, one inside the other."""
+
+    most_columns: int
+    is_cut: bool = False
 
 
 class Flow(Expressions):
@@ -33,6 +42,7 @@ class Flow(Expressions):
         self._exits: dict[type, Exits] = {}
         self._tests: list[Value] = []
         self._effort = 0
+        self._nest: Nest | None = None
 
     @property
     def is_exhausted(self) -> bool:
@@ -112,6 +122,9 @@ class Flow(Expressions):
     def items_of(self, value: Value) -> Iterator[Value]:
         """A long or costly count is cut short: one last turn, with an unknown number, stands for the rest."""
         items, start = calls.iterate(self.recorder, value), self._effort
+        if len(items) > 1 and all(isinstance(item, str) for item in items):
+            yield from self._names_in_turn(items)
+            return
         is_count = isinstance(value, range)
         for item in items:
             self._effort += 1
@@ -121,6 +134,21 @@ class Flow(Expressions):
             yield item
             if self.is_exhausted:
                 return
+
+    def _names_in_turn(self, names: list[Value]) -> Iterator[Value]:
+        """So is one loop over names inside another, as for the products of all pairs of columns."""
+        outer = self._nest
+        self._nest = nest = outer or Nest(self.recorder.columns_made + _MOST_COLUMNS_FOR_NAMES)
+        try:
+            for name in names:
+                self._effort += 1
+                nest.is_cut |= bool(outer) and self.recorder.columns_made > nest.most_columns
+                if nest.is_cut or self.is_exhausted:
+                    yield Unknown()
+                    return
+                yield name
+        finally:
+            self._nest = outer
 
     def _for(self, node: ast.For) -> bool:
         def turn(item: Value) -> bool:

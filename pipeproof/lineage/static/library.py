@@ -92,7 +92,7 @@ def apply(
         recorder.change(operation, data, replace(table, kind=data.table.kind))
         return None
     result = recorder.give(operation, table)
-    return (result, Unknown()) if call.method == "factorize" else result
+    return (result, Unknown()) if call.method == "factorize" or given.get("retbins") is True else result
 
 
 def _result(call: Call) -> Table:

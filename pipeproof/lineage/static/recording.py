@@ -31,6 +31,7 @@ class Recorder:
     file: str | None = None
     rows: dict[int, Rows] = field(default_factory=dict)
     written: dict[str, Table] = field(default_factory=dict)
+    columns_made: int = 0
     _codes: dict[ast.AST | None, str] = field(default_factory=dict)
 
     @property
@@ -55,6 +56,7 @@ class Recorder:
         kind = _GRAPH_KINDS.get(table.kind, table.kind)
         frame = Frame(len(self.graph.frames), operation.id, kind, columns_of(table.fields))
         self.graph.frames.append(frame)
+        self.columns_made += len(table.fields)
         operation.outputs.append(frame.id)
         self.rows[frame.id] = table.rows
         return Data(replace(table, frame=frame.id))

@@ -10,7 +10,7 @@ from pipeproof.lineage.graph import Lineage, Operation, Origin
 from pipeproof.lineage.static import picking
 from pipeproof.lineage.static.recording import Recorder
 from pipeproof.lineage.static.rows import Rows, Step
-from pipeproof.lineage.static.tables import UNNAMED, Field, Table, aligned, as_name, doubted, either, is_exact
+from pipeproof.lineage.static.tables import UNNAMED, Field, Table, aligned, as_name, either, is_exact
 from pipeproof.lineage.static.values import (
     Data,
     Flags,
@@ -131,14 +131,24 @@ def put(
     if new.kind == "array" and not is_exact(new.names) and len(targets) > 1 and len(new.fields) > 1:
         named = picking.renamed(new, [target.name for target in targets], recorder.mentions)
         sources[0] = [field.lineage for field in named] if len(named) == len(targets) else sources[0]
+    if isinstance(column_key, Unknown | Data):
+        written = [Lineage.union(each) for each in zip(*sources, strict=True)]
+        return _written_somewhere(table, written, is_whole, new.lineage.through_unknown(operation.id))
     for target, *lineages in zip(targets, *sources, strict=True):
         dtype = new.fields[0].dtype if new.is_single and is_whole else None
         table = _written(table, Field(target.name, Lineage.union(lineages), dtype), is_whole)
-    if isinstance(column_key, Unknown | Data):  # it may as well be a new column
-        table = table.having(
-            [*table.fields, Field(UNNAMED, doubted(new.lineage).through_unknown(operation.id))]
-        )
     return table
+
+
+def _written_somewhere(table: Table, written: list[Lineage], is_whole: bool, as_new: Lineage) -> Table:
+    """Into any one of the columns, or into a new one. One field stands for all such new ones."""
+    fields = [
+        Field(old.name, either(old.lineage, new if is_whole else Lineage.union([old.lineage, new])))
+        for old, new in zip(table.fields, written, strict=True)
+    ]
+    if fields and fields[-1].name == UNNAMED and not fields[-1].lineage.origins:
+        return table.having([*fields[:-1], fields[-1].fed(as_new)])
+    return table.having([*fields, Field(UNNAMED, as_new)])
 
 
 def _perhaps_there(table: Table, labels: list[Value]) -> Iterator[Field]:

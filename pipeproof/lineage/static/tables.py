@@ -42,10 +42,14 @@ def is_exact(items: Iterable[object]) -> bool:
 
 
 def doubted(lineage: Lineage) -> Lineage:
+    if not lineage.origins:
+        return lineage
     return Lineage(frozenset(), lineage.origins | lineage.possible, lineage.unknown)
 
 
 def either(first: Lineage, second: Lineage) -> Lineage:
+    if first == second:
+        return first
     return Lineage.union([Lineage(first.origins & second.origins), doubted(first), doubted(second)])
 
 

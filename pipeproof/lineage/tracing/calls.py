@@ -96,7 +96,7 @@ class Call:
 
     def spread(self, trail: Lineage) -> Lineage:
         """For each of several columns that plain Python has filled."""
-        return trail.through_unknown(self.operation) if len(trail.origins) > 1 else trail
+        return trail.through_unknown(self.operation) if trail.is_mixed else trail
 
     @property
     def data(self) -> list[str]:

@@ -45,7 +45,7 @@ def joined(trails: Iterable[Lineage | None]) -> Lineage | None:
 
 def blurred(trail: Lineage | None) -> Lineage | None:
     """For one part of a value that several columns went into: which of them are in this part is not known."""
-    if trail is None or len(trail.origins) < 2:
+    if trail is None or not trail.is_mixed:
         return trail
     return Lineage(frozenset(), trail.origins | trail.possible, trail.unknown)
 

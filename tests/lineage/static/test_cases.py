@@ -78,3 +78,20 @@ def test_a_selector_that_predicts_is_a_model(report, is_traced, method, models):
     assert [(each["features"], each["labels"]) for each in found] == [
         (["age", "income"], ["target"])
     ] * models
+
+
+def test_all_pairs_of_many_columns_do_not_hide_a_later_model(report, tmp_path):
+    (tmp_path / "wide.csv").write_text(",".join(f"c{n}" for n in range(300)) + "\n")
+    code = """
+def train(table):
+    model.fit(table, y)
+wide = pd.read_csv("wide.csv")
+for a in list(wide):
+    for b in list(wide)[:300]:
+        wide[a + b] = wide[a] * wide[b]
+train(X)
+train(wide)
+"""
+    models = report(START + code, False, True)["models"]
+    assert models[0]["features"] == ["age", "income"]
+    assert len({*models[1]["features"], *models[1]["possibleFeatures"]}) == 300

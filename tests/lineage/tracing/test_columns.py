@@ -151,6 +151,10 @@ NUMPY = [
     ("out = np.array(['no', 'yes'])[df.y.values]", "y"),
 ]
 PYTHON = [
+    (
+        "both = pd.concat([df, towns])\nout = pd.Series([t.split('a')[0] for t in both.town])",
+        "town",
+    ),
     ("out = pd.Series([len(t.split()) for t in df.text])", "text"),
     ("out = np.array([p * q for p, q in zip(df.a, df.c)])", "a+c"),
     ("out = np.array(list(map(len, df.text)))", "text"),
