@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from pipeproof.texts import blanked
+
 _EXCERPT_WIDTH = 120
 
 
@@ -25,8 +27,7 @@ class Position:
         if not self.source_line.strip():
             return []
         start = max(0, self.column - _EXCERPT_WIDTH + 20)
-        shown = self.source_line[start : start + _EXCERPT_WIDTH].rstrip()
-        shown = "".join(character if character.isprintable() else " " for character in shown)
+        shown = blanked(self.source_line[start : start + _EXCERPT_WIDTH].rstrip())
         return [shown, " " * (self.column - 1 - start) + "^"] if self.column else [shown]
 
 

@@ -14,10 +14,10 @@ from pipeproof.importers import ProcessGiven
 from pipeproof.metamodel.document import ProcessDocument
 from pipeproof.tables.database import Database
 from pipeproof.tables.dialect import Dialect
+from pipeproof.texts import counted, printable
 from pipeproof.transforms import flow
 from pipeproof.transforms.plan import Plan
 from pipeproof.transforms.schema import Schema
-from pipeproof.verification.text_report import counted, printable
 
 FORMAT = 1
 

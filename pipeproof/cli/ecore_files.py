@@ -16,7 +16,7 @@ from pipeproof.metamodel.ecore.world import EcoreWorld
 from pipeproof.ocl.model import Model
 from pipeproof.ocl.types import Type
 from pipeproof.ocl.values import Value
-from pipeproof.verification.text_report import counted
+from pipeproof.texts import blanked, counted
 
 FORMAT = 1
 _SHOWN_PER_RULE = 10
@@ -73,7 +73,7 @@ class _Check:
         yield from map(str, [*self.flaws, *self.faults])
         for rule in self.rules:
             for each in rule.violations[:_SHOWN_PER_RULE]:
-                subject, message = self.world.name_of(each.instance), _one_line(each.message)
+                subject, message = self.world.name_of(each.instance), blanked(each.message)
                 yield f"{each.position}: failed: {subject}: {message} [{rule.context}::{rule.name}]"
             if (more := len(rule.violations) - _SHOWN_PER_RULE) > 0:
                 yield f"  and {more:,} more for {rule.context}::{rule.name}; --format json lists them all"
@@ -144,7 +144,3 @@ def _reason(rule: Rule) -> str | None:
 def _place(position: Position | None) -> dict[str, Any]:
     position = position or Position("")
     return {"file": position.file, "line": position.line, "column": position.column}
-
-
-def _one_line(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text)

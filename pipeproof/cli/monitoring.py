@@ -22,7 +22,7 @@ from pipeproof.monitor.controller import Controller
 from pipeproof.monitor.process import Process
 from pipeproof.monitor.store import Store, open_store
 from pipeproof.monitor.times import report_text
-from pipeproof.verification.text_report import counted, printable
+from pipeproof.texts import counted, printable
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from pipeproof import texts
 from pipeproof.cli import options
 from pipeproof.files import write_text
 from pipeproof.lineage.recovery.run import MODEL, complete_run
@@ -23,7 +24,7 @@ def after_trace(trace: Trace, plan: Plan | None = None) -> int:
     """The exit code of the verification, and 0 without a model."""
     outcome = complete_run(trace, plan)
     if recovered := outcome.recovered:
-        steps = text_report.counted(recovered.steps, "step")
+        steps = texts.counted(recovered.steps, "step")
         options.note(f"{trace.folder / MODEL} has {steps}, {recovered.custom_steps or 'none'} of them custom")
     if not (checked := outcome.checked):
         return 0

@@ -10,6 +10,7 @@ from typing import Literal
 from pipeproof.generators.dependencies import side_tables
 from pipeproof.metamodel.classes import BusinessProcess, ProcessRule
 from pipeproof.metamodel.outline import Scalar, as_items
+from pipeproof.texts import blanked
 from pipeproof.transforms.flow import Flow
 from pipeproof.transforms.plan import Call, Plan
 
@@ -123,7 +124,7 @@ def _summary(call: Call) -> str:
 
 
 def _shown(text: str) -> str:
-    text = "".join(each if each.isprintable() else " " for each in text)
+    text = blanked(text)
     return text if len(text) <= _LONGEST_LINE else f"{text[: _LONGEST_LINE - 1]}…"
 
 

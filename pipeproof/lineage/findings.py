@@ -10,7 +10,7 @@ from pipeproof.lineage.graph import ANY_COLUMN, Fit, Graph, Lineage, Operation
 from pipeproof.lineage.knowledge import Entry, Knowledge
 from pipeproof.lineage.overlap import CompareRows, Overlap
 from pipeproof.lineage.tags import Tags, source_columns
-from pipeproof.verification.text_report import counted
+from pipeproof.texts import counted
 
 ADVICE = {
     "pii": "Drop it, and all that is computed from it, before the model is fitted.",

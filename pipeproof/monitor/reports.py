@@ -10,7 +10,8 @@ from functools import cached_property
 from pipeproof.monitor.process import Process
 from pipeproof.monitor.store import Store
 from pipeproof.monitor.violations import MALFORMED, Entry
-from pipeproof.verification.text_report import Paint, aligned, cell_text, counted, printable, shortened
+from pipeproof.texts import counted, printable, shortened
+from pipeproof.verification.text_report import Paint, aligned, cell_text
 
 FORMAT = 1
 

@@ -6,15 +6,9 @@ from collections import Counter
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from pipeproof.texts import counted, printable
 from pipeproof.verification.report import Report, Verdict
-from pipeproof.verification.text_report import (
-    counted,
-    failure_text,
-    printable,
-    sample_text,
-    sentence_of,
-    summary,
-)
+from pipeproof.verification.text_report import failure_text, sample_text, sentence_of, summary
 
 _TOTALS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 

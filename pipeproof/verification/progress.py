@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from pipeproof.verification.text_report import printable, shortened
+from pipeproof.texts import printable, shortened
 
 DELAY_SECONDS = 1.0
 

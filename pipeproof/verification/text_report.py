@@ -7,23 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import ROUND_CEILING, Context
 from itertools import groupby
 
+from pipeproof.texts import counted, printable, shortened
 from pipeproof.verification.report import Example, Report, StepReport, Verdict
 
 Paint = Callable[[str, str], str]
 _MARKS = {"failed": "FAILED", "warning": "warning", "skipped": "skipped", "passed": "ok"}
 _COLOURS = {"failed": "red", "warning": "yellow", "skipped": "bright_black", "passed": "green"}
 _COLUMNS = {"pre": "pre", "post": "post", "inv": "invariants"}
-_WIDEST_CELL = 40
 _MOST_LISTED = 3
-
-
-def printable(text: str) -> str:
-    """A user's text, with nothing in it that a terminal would obey."""
-    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def cell_text(cell: object) -> str:
@@ -200,10 +191,6 @@ class _Text:
             yield ""
             yield self.paint(title, _COLOURS[status])
             yield from (f"  {printable(line)}" for line in lines)
-
-
-def shortened(text: str) -> str:
-    return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 13]}...{text[-10:]}"
 
 
 def sentence_of(verdict: Verdict) -> str:

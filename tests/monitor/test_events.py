@@ -85,7 +85,7 @@ def test_a_field_that_no_event_has_is_named(replay):
         ("--events .", "cannot read the file"),
         ("", "needs one source"),
         ("--events e.jsonl --database x.db", "needs one source"),
-        ("--events e.jsonl -o e.jsonl", "both as the events and as the output"),
+        ("--events e.jsonl -o e.jsonl", "the output would replace an input"),
         ("--events e.jsonl --state e.jsonl", "both as the events and as the state"),
         ("--events e.jsonl --state .", "cannot keep the state"),
         ("--events e.jsonl --table d=d.csv", "no reference table 'd'"),

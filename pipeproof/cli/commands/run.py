@@ -43,7 +43,7 @@ def command(
     function that the model names.
     """
     from pipeproof.api.running import run_plan
-    from pipeproof.verification.text_report import counted
+    from pipeproof.texts import counted
 
     plan = options.load_plan(model, settings)
     given, stated = options.table_locations(tables), parse_dialects(dialects)

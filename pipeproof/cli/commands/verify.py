@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from pipeproof import texts
 from pipeproof.cli import options
 from pipeproof.cli.dialect_option import dialect_option, parse_dialects
 from pipeproof.errors import PipeproofError, Position
@@ -79,7 +80,7 @@ def command(
         report = verify_and_save(plan, run, options.table_locations(tables), chosen, failures, master)
     for table in report.tables:
         for note in table.notes:
-            options.note(text_report.printable(f"{table.source}: {note}"))
+            options.note(texts.printable(f"{table.source}: {note}"))
     if format == "text" and not output:
         options.emit(text_report.render_text(report, options.paint), None)
     else:
@@ -89,7 +90,7 @@ def command(
     if output:
         click.echo(text_report.summary(report), err=True)
     if report.exit_code() == 2:
-        hint = text_report.printable(_why_nothing_was_checked(report))
+        hint = texts.printable(_why_nothing_was_checked(report))
         click.echo(f"error: nothing could be checked\n  {hint}", err=True)
     raise SystemExit(report.exit_code(strict))
 

@@ -16,7 +16,7 @@ from pipeproof import demos, files
 from pipeproof.cli import options
 from pipeproof.errors import PipeproofError, Position
 from pipeproof.monitor.reports import entry_text
-from pipeproof.verification.text_report import counted
+from pipeproof.texts import counted
 
 _DATABASE, _STATE, _LOG = (f"{demos.RUN}/{name}" for name in ("rentals.db", "state.db", "violations.jsonl"))
 _CAPTURE = f"process.yaml --database {_DATABASE} --state {_STATE}"

@@ -97,9 +97,3 @@ def identifier(name: str, taken: Collection[str] = (), suffix: str = "") -> str:
     ):
         candidate, number = f"{stem}_{number + 1}", number + 1
     return candidate
-
-
-def prose(text: str) -> str:
-    """For a comment or a docstring: one line that cannot end either."""
-    line = "".join(each if each.isprintable() else " " for each in text)
-    return " ".join(line.replace("\\", "/").replace('"', "'").split())

@@ -11,13 +11,14 @@ from typing import Any
 
 from pipeproof.execution.run_file import params_of
 from pipeproof.execution.run_tables import RunTables
-from pipeproof.generators.pandas.code import Code, call, identifier, literal, prose
+from pipeproof.generators.pandas.code import Code, call, identifier, literal
 from pipeproof.generators.pandas.definitions import Definitions
 from pipeproof.generators.pandas.families import with_families
 from pipeproof.generators.pandas.layout import wrapped
 from pipeproof.generators.pandas.readers import reader_of
 from pipeproof.generators.pandas.steps import Function, StepWriter, Unimplemented, environment
 from pipeproof.tables.locations import is_url, member_of
+from pipeproof.texts import prose
 from pipeproof.transforms import flow
 from pipeproof.transforms.plan import Input
 

@@ -15,12 +15,13 @@ import jinja2
 from markupsafe import Markup
 
 from pipeproof.errors import PipeproofError, Position
-from pipeproof.generators.pandas.code import Code, identifier, literal, prose
+from pipeproof.generators.pandas.code import Code, identifier, literal
 from pipeproof.generators.pandas.context import DF, Context
 from pipeproof.generators.pandas.definitions import Definitions
 from pipeproof.generators.pandas.families import ANY_TEXT, common, is_learnt, plain_name
 from pipeproof.generators.pandas.open_schemas import Bound, bind
 from pipeproof.metamodel.outline import Entries, Items, Node
+from pipeproof.texts import prose
 from pipeproof.transforms.binding import Application
 from pipeproof.transforms.plan import Call, Plan, Step
 from pipeproof.transforms.schema import Deferred, Schema

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pipeproof.generators.sql.translation import STATISTICS
 from pipeproof.ocl.sql.forms import Forms
 from pipeproof.ocl.sql.query import Writer
+from pipeproof.texts import printable
 
 WIDTH = 100
 _INDENT = "    "
@@ -53,10 +54,6 @@ def _packed(listed: Sequence[str]) -> list[str]:
             lines.append(item)
         has_room = is_bare
     return lines
-
-
-def printable(text: str) -> str:
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def comment(text: str) -> str:

@@ -21,7 +21,8 @@ from pipeproof.lineage.graph import Fit
 from pipeproof.lineage.poisoning.estimators import CannotRebuild, is_classifier, rebuilt
 from pipeproof.lineage.poisoning.sources import Mask, rows_by_source, trusted_rows
 from pipeproof.lineage.trace import Trace
-from pipeproof.verification.text_report import aligned, counted, printable
+from pipeproof.texts import counted, printable
+from pipeproof.verification.text_report import aligned
 
 FORMAT = 1
 FALSE_ALARMS = 0.01

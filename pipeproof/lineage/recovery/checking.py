@@ -14,9 +14,10 @@ from pipeproof.lineage.recovery.candidates import Candidate, Candidates
 from pipeproof.lineage.recovery.matching import Matcher
 from pipeproof.tables.source import digest_of
 from pipeproof.tables.sources import resolve_location, table_name
+from pipeproof.texts import counted, printable
 from pipeproof.transforms.plan import Input, Plan, Step
 from pipeproof.verification.report import Report, Verdict
-from pipeproof.verification.text_report import counted, place_of, printable, sentence_of
+from pipeproof.verification.text_report import place_of, sentence_of
 from pipeproof.verification.verifier import Options, verify
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from pipeproof.lineage.graph import Frame, Graph, Origin
 from pipeproof.lineage.reporting.report import Model, Report, inputs_of
-from pipeproof.verification.text_report import counted
+from pipeproof.texts import counted
 
 _STATUSES = ("failed", "warning", "passed")
 _MOST_BOXES, _MOST_COLUMNS = 150, 60

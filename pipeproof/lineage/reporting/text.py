@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pipeproof.lineage.findings import ADVICE, Finding
 from pipeproof.lineage.graph import Lineage, Operation
 from pipeproof.lineage.reporting.report import Model, Report
-from pipeproof.verification.text_report import counted, printable
+from pipeproof.texts import counted, printable
 
 if TYPE_CHECKING:
     from pipeproof.lineage.row_queries import Answer

@@ -13,8 +13,8 @@ from pipeproof.lineage.versions.history import Histories
 from pipeproof.lineage.versions.outcome import ModelDiff, Reason, TraceDiff
 from pipeproof.lineage.versions.sides import Side, changes_in, difference, flattened, listing
 from pipeproof.tables.database import Database
+from pipeproof.texts import counted
 from pipeproof.verification.diff.runs import _changes
-from pipeproof.verification.text_report import counted
 
 
 def diff_traces(left: Trace, right: Trace, memory_limit: str | None = None) -> TraceDiff:

@@ -12,7 +12,7 @@ from pipeproof.lineage.nodes import Node
 from pipeproof.lineage.snapshots import Snapshot
 from pipeproof.lineage.versions.outcome import Reason
 from pipeproof.lineage.versions.sides import Side, changes_in, difference, listing
-from pipeproof.verification.text_report import counted
+from pipeproof.texts import counted
 
 _DRAWING = ("sample", "train_test_split", "shuffle", "permutation", "fit_resample")
 Pair = tuple[Operation | None, Operation | None]

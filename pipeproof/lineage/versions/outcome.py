@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pipeproof.verification.text_report import Paint, counted, printable
+from pipeproof.texts import counted, printable
+from pipeproof.verification.text_report import Paint
 
 FORMAT = 1
 Kind = Literal["source", "operation", "randomness", "estimator", "parameter", "package", "unknown"]

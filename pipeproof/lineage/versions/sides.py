@@ -10,7 +10,7 @@ from typing import Any
 from pipeproof.lineage.graph import Fit, Graph, Operation, Source
 from pipeproof.lineage.nodes import Node, Opaque, decoded
 from pipeproof.lineage.snapshots import Snapshot, Snapshots
-from pipeproof.verification.text_report import counted, shortened
+from pipeproof.texts import counted, shortened
 
 _MOST_NAMED = 6
 

@@ -26,7 +26,7 @@ from pipeproof.monitor.agents.capture import (
 )
 from pipeproof.monitor.changes import IN_FLIGHT, Batch, Bookmark, Change, Malformed, Note, Snapshot
 from pipeproof.monitor.process import Process
-from pipeproof.verification.text_report import counted
+from pipeproof.texts import counted
 
 _BATCH, _PAUSE = 4000, 0.05
 _BUSY_MS, _PRUNING_MS = 60_000, 200

@@ -8,6 +8,7 @@ from lxml import etree
 
 from pipeproof.generators import diagram
 from pipeproof.streams.catalog.graph import Graph
+from pipeproof.texts import blanked
 
 _GRAPHML = "{http://graphml.graphdrawing.org/xmlns}"
 _NODE_KEYS = ("kind", "name", "channel", "type", "tags")
@@ -26,7 +27,7 @@ def _picture(graph: Graph) -> diagram.Graph:
 def _graphml(graph: Graph) -> str:
     def add(parent: etree._Element, tag: str, text: str | None = None, **attributes: str) -> etree._Element:
         child = etree.SubElement(parent, f"{_GRAPHML}{tag}", attributes)
-        child.text = text and "".join(each if each.isprintable() else " " for each in text)
+        child.text = text and blanked(text)
         return child
 
     root = etree.Element(f"{_GRAPHML}graphml", nsmap={None: _GRAPHML[1:-1]})  # type: ignore[dict-item]

@@ -18,6 +18,7 @@ from pipeproof.streams.records import Attribute, RecordClass, RecordModel, Rule
 from pipeproof.streams.records.avro import avro_schema, plain_names
 from pipeproof.streams.records.rules import compiled_rules
 from pipeproof.streams.records.serial import fingerprint
+from pipeproof.texts import prose
 
 _FOLDER = Path(__file__).parent
 
@@ -143,12 +144,6 @@ def _message(attribute: Attribute, model: RecordModel) -> str:
         return "a value is required"
     are_distinct = attribute.forbids_repeats and attribute.type not in model.class_named
     return f"expected {attribute.multiplicity} values{', all different' * are_distinct}"
-
-
-def prose(text: str) -> str:
-    """One line that can end no comment or docstring, in any target."""
-    line = "".join(each if each.isprintable() else " " for each in text)
-    return " ".join(line.replace("\\", "/").replace('"', "'").replace("*/", "* /").split())
 
 
 def described(element: Any) -> str:

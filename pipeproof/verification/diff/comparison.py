@@ -9,12 +9,12 @@ from typing import Any, Literal
 from pipeproof.execution.objects import tolerance_of
 from pipeproof.tables.schema import Column, DataType
 from pipeproof.tables.source import Source
+from pipeproof.texts import counted
 from pipeproof.transforms.schema import Field, Schema, Tolerance
 from pipeproof.verification.diff.outcome import Difference, Example, TableDiff
 from pipeproof.verification.diff.reading import Reading
 from pipeproof.verification.examples import MASK
 from pipeproof.verification.pairing import Compared, Pairing, Rules
-from pipeproof.verification.text_report import counted
 
 SIDES: Sequence[Literal["left", "right"]] = ("left", "right")
 _MOST_SHOWN_FIELDS = 6

@@ -13,6 +13,7 @@ from pipeproof.errors import PipeproofError, did_you_mean
 from pipeproof.tables.database import Database
 from pipeproof.tables.dialect import Dialect
 from pipeproof.tables.sources import find_tables, open_source, table_name
+from pipeproof.texts import counted
 from pipeproof.transforms.plan import Plan
 from pipeproof.transforms.schema import Tolerance
 from pipeproof.verification.diff.comparison import SIDES, Comparison
@@ -20,7 +21,6 @@ from pipeproof.verification.diff.outcome import RunDiff, TableDiff
 from pipeproof.verification.diff.sequence import in_sequence
 from pipeproof.verification.diff.tasks import Task, tasks_of
 from pipeproof.verification.progress import progress
-from pipeproof.verification.text_report import counted
 from pipeproof.verification.verifier import read_run_file
 
 _SECTIONS = ("platform", "packages", "params", "seeds")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from pipeproof.texts import counted, printable, shortened
 from pipeproof.verification.diff.outcome import Difference, RunDiff, TableDiff
-from pipeproof.verification.text_report import Paint, aligned, cell_text, counted, printable, shortened
+from pipeproof.verification.text_report import Paint, aligned, cell_text
 
 _MOST_NAMED = 4
 _MOST_TABULATED = 10

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from pipeproof.texts import counted
 from pipeproof.verification.report import Report
-from pipeproof.verification.text_report import counted, what_it_does
+from pipeproof.verification.text_report import what_it_does
 
 BOX_WIDTH, BOX_HEIGHT = 140, 62
 _GAP_X, _GAP_Y, _MARGIN = 26, 34, 24

@@ -11,6 +11,7 @@ from textwrap import dedent
 
 import jinja2
 
+from pipeproof import texts
 from pipeproof.verification import text_report
 from pipeproof.verification.html import diagram
 from pipeproof.verification.html.distributions import Bar, Panel, subject_of
@@ -118,7 +119,7 @@ def _shown(value: object) -> object:
     if not isinstance(value, str) or hasattr(value, "__html__"):
         return value
     text = value if len(value) <= _LONGEST_TEXT else f"{value[:_LONGEST_TEXT]}…"
-    return text_report.printable(text)
+    return texts.printable(text)
 
 
 def _cut(text: str, length: int) -> str:
@@ -156,7 +157,7 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "counted": text_report.counted,
+        "counted": texts.counted,
         "cut": _cut,
         "does": text_report.what_it_does,
         "lines": _lines,

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import math
 
-from pipeproof.streams.libraries.outline import Outline, prose, runtime_files
+from pipeproof.streams.libraries.outline import Outline, runtime_files
 from pipeproof.streams.libraries.patterns import portable_pattern
 from pipeproof.streams.libraries.printer import RulePrinter
 from pipeproof.streams.libraries.target import Target
 from pipeproof.streams.records.model import RecordModel
+from pipeproof.texts import prose
 
 # No class can have these names: the language or the generated code has them.
 _RESERVED = """any arguments as await bigint boolean break case catch class const continue debugger default
