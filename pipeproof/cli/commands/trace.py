@@ -44,6 +44,10 @@ def command(
 
     if model and no_tables:
         raise PipeproofError("--model needs the tables", hint="Leave out --no-tables.")
+    if settings and not model:
+        raise PipeproofError(
+            "--set is for the parameters of --model", hint="The script's arguments go after --."
+        )
     plan = options.load_plan(model, settings) if model else None  # first, so that a faulty model costs no run
     budget = bytes_in(memory_limit)
     trace = trace_script(script, output, arguments, knowledge=knowledge, tables=not no_tables, budget=budget)

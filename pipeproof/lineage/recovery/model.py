@@ -19,6 +19,7 @@ from pipeproof.lineage.recovery.proposals import UNFORESEEN, Proposal, Proposer,
 from pipeproof.lineage.recovery.terms import Unrecognised
 from pipeproof.lineage.recovery.trials import document_of, trial
 from pipeproof.lineage.snapshots import Snapshot, Snapshots
+from pipeproof.tables.sources import table_name
 from pipeproof.transforms.declarations import inferred_field
 from pipeproof.transforms.schema import Schema
 
@@ -274,6 +275,8 @@ class _Writer:
 def _stem(table: _Table) -> str:
     if table.variable:
         return table.variable
+    if source := next((each for each in table.node.graph.sources if each.frame == table.node.id), None):
+        return table_name(Path(source.location).name) if source.location else "input"
     earlier = next(filter(None, (each.frame.variable for each in table.node.lineal())), "")
     verb = table.node.operation.call.rpartition(".")[2].strip("_")
     return f"{earlier}_{'part' if verb == 'getitem' else verb}"

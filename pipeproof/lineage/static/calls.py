@@ -128,7 +128,10 @@ def get_item(recorder: Recorder, value: Value, key: Value) -> Value:
         is_array = value.table.kind == "unknown" and isinstance(key, tuple)
         table = replace(value.table, kind="frame" if by_name else "array" if is_array else value.table.kind)
         if entry := library.member_entry(recorder, table, "__getitem__"):
-            return library.apply(recorder, entry, [_resolved(recorder, value, key)], {}, value)
+            part = library.apply(recorder, entry, [_resolved(recorder, value, key)], {}, value)
+            if isinstance(part, Data) and table.kind == "frame" and picking.is_label(key):
+                part.column_of = value
+            return part
     if isinstance(value, Object) and isinstance(key, str) and key in value.attributes:
         return value.attributes[key]
     found = constants.item(value, key, recorder.mentions)

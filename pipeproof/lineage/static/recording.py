@@ -12,7 +12,7 @@ from pipeproof.lineage.knowledge import Knowledge
 from pipeproof.lineage.scripts import Script
 from pipeproof.lineage.static.mentions import Mentions
 from pipeproof.lineage.static.rows import Rows, Step
-from pipeproof.lineage.static.tables import UNNAMED, Field, Name, Table
+from pipeproof.lineage.static.tables import UNNAMED, Field, Name, Table, doubted
 from pipeproof.lineage.static.values import Arguments, Data, Unknown, Value, data_in
 
 _GRAPH_KINDS = {"text": "series", "dates": "series", "row": "series", "window": "groups", "unknown": "frame"}
@@ -64,8 +64,18 @@ class Recorder:
     def change(self, operation: Operation, data: Data, table: Table) -> None:
         variable = self.graph.frames[data.table.frame].variable
         operation.in_place = True
-        data.table = self.give(operation, table).table
+        before, data.table = data.table, self.give(operation, table).table
         self.name(data, variable)
+        if (owner := data.column_of) and before.is_single and before.fields[0] in owner.table.fields:
+            # It does before pandas 3, which copies on write.
+            old, more = before.fields[0], doubted(table.lineage)
+            if not more.possible <= old.lineage.origins | old.lineage.possible:
+                fields = (each.fed(more) if each == old else each for each in owner.table.fields)
+                self.change(
+                    self.begin("view", "assign", {"self": owner, "value": data}),
+                    owner,
+                    owner.table.having(fields),
+                )
 
     def name(self, data: Data, variable: str | None) -> None:
         frame = self.graph.frames[data.table.frame]

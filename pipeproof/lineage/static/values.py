@@ -31,6 +31,7 @@ class Data:
     """A frame, series or array. It changes in place, so that all its aliases see the change."""
 
     table: Table
+    column_of: Data | None = None  # a change to it may change that frame too
 
 
 @dataclass(frozen=True)

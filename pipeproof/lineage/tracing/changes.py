@@ -15,7 +15,16 @@ from pipeproof.lineage.tracing.calls import Call, Unknown, state_for
 from pipeproof.lineage.tracing.rowsets import RowSet
 from pipeproof.lineage.tracing.rules import Outputs, rows, unknown_outputs
 from pipeproof.lineage.tracing.rules.writing import Write, written
-from pipeproof.lineage.tracing.values import NOTHING, PANDAS, State, extent, is_table, names_in, union
+from pipeproof.lineage.tracing.values import (
+    NOTHING,
+    PANDAS,
+    State,
+    extent,
+    is_table,
+    name_of,
+    names_in,
+    union,
+)
 from pipeproof.lineage.tracing.watching import PATIENCE, Site
 
 if TYPE_CHECKING:
@@ -78,6 +87,8 @@ def end_write(tracker: Tracker, write: Write, value: Any, trail: Lineage | None,
     after = outputs[0][1]
     if not isinstance(target, PANDAS):
         outputs += _views(tracker, call, target, after)
+    else:
+        outputs += owners(tracker, call, outputs)
     tracker.recorder.record(call, outputs, effect)
     is_cell = not is_table(value) and after.shape == before.shape and site.runs > 1
     if after.columns != before.columns or not is_cell:
@@ -102,6 +113,22 @@ def _write_to_row(tracker: Tracker, call: Call, target: Any, before: State) -> N
         before.is_symbolic,
     )
     tracker.registry.put(target, after)
+
+
+def owners(tracker: Tracker, call: Call, changed: Outputs) -> Outputs:
+    """Before copy-on-write, `df["a"][mask] = 0` changes `df` too, to which the series has a link."""
+    outputs = []
+    for value, after in changed:
+        link = vars(value).get("_cacher") if isinstance(value, pd.Series) else None
+        frame = link[1]() if link else None
+        state = tracker.registry.get(frame)
+        if link and isinstance(state, State) and not state.is_stale(frame):
+            name = name_of(link[0])
+            columns = [Column(name, after.lineage) if c.name == name else c for c in state.columns]
+            call.states[id(frame)], call.values[id(frame)] = state, frame
+            call.shown.setdefault("views", []).append(frame)
+            outputs.append((frame, state_for(frame, columns, state.rows, state.levels)))
+    return outputs
 
 
 def _memory(array: Any) -> Any:

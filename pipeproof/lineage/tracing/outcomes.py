@@ -43,6 +43,8 @@ def conclude(tracker: Tracker, call: Call, result: Any) -> Lineage | None:
         return None
     tracker.recorder.prepare(call)
     outputs, effect = _outputs(tracker, call, result)
+    if call.in_place:
+        outputs += changes.owners(tracker, call, outputs)
     if outputs or call.estimator is not None or effect in ("unknown", "bundle", "write"):
         tracker.recorder.record(call, outputs, effect)
     changes.note_exposure(tracker, call, result)

@@ -195,6 +195,16 @@ def test_columns(follow, code, expected):
     assert spelled(follow(code + "\nlast = out.copy()").latest("last").columns) == expected
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "write", ["df['b'].fillna(df.y, inplace=True)", "df['b'][df.y > 0] = 0", "df.b.loc[:50] = df.y"]
+)
+def test_a_chained_write_counts_where_pandas_carries_it_out(follow, write):
+    trace = follow(f"was = df.b.copy()\n{write}\nlast = df[['b']].copy()")
+    is_lost = trace.variables["last"]["b"].equals(trace.variables["was"])
+    assert spelled(trace.latest("last").columns) == ("b" if is_lost else "b+y")
+
+
 SKLEARN = """\
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.compose import *
