@@ -254,6 +254,8 @@ class Linter:
             is_held_out = not (trained and (trained.all_of_first or trained.all_of_second))
             # An inner split of the training rows, for tuning, leaves the real test set unseen.
             is_inner = not is_unsplit and self._parts(fitted) < self._parts(train) and within
-            if seen and is_held_out and not is_inner:
-                return f"rows of the test set on line {test.line}", seen.certain
+            # But a score on rows that a sampler has made from their neighbours is far too good.
+            is_sampled = fit.role == "sampler" and test.is_scored
+            if seen and is_held_out and (is_sampled or not is_inner):
+                return f"rows of the test set on line {test.line}", seen.certain and not is_inner
         return None

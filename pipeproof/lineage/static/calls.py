@@ -10,7 +10,7 @@ from dataclasses import replace
 from pipeproof.lineage.static import constants, estimators, library, picking, subscripts
 from pipeproof.lineage.static.effects import combined
 from pipeproof.lineage.static.recording import Recorder
-from pipeproof.lineage.static.tables import Name, as_name, is_exact
+from pipeproof.lineage.static.tables import Name, as_name, is_exact, levels_of
 from pipeproof.lineage.static.values import (
     Arguments,
     Data,
@@ -53,7 +53,7 @@ def attribute(recorder: Recorder, value: Value, name: str, *, is_called: bool = 
                 if isinstance(s, tuple) and s and isinstance(s[0], str)
             }
         return Member(value, name, entry) if entry or is_called else Unknown()
-    if is_called:
+    if is_called or (isinstance(value, str) and name == "join"):
         return Member(value, name)
     if isinstance(value, Labels) and name in ("values", "str"):
         return value if name == "values" else Member(value, name)
@@ -145,6 +145,8 @@ def get_item(recorder: Recorder, value: Value, key: Value) -> Value:
 
 
 def _resolved(recorder: Recorder, data: Data, key: Value) -> Value:
+    if isinstance(key, tuple):
+        return tuple(_resolved(recorder, data, each) for each in key)
     return recorder.call(key, [data], {}) if isinstance(key, Function) else key
 
 
@@ -315,6 +317,7 @@ def _builtin(recorder: Recorder, name: str, args: list[Value], kwargs: Arguments
 
 def iterate(recorder: Recorder, value: Value) -> list[Value]:
     """The items. Where they are not known, one that stands for all."""
+    value = levels_of(value) or value
     if isinstance(value, range) and value[constants.LONGEST :]:
         return [Unknown()]
     if isinstance(value, list | tuple | dict | range):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pipeproof.lineage.graph import Lineage
 from pipeproof.lineage.static import picking
 from pipeproof.lineage.static.mentions import Mentions
-from pipeproof.lineage.static.tables import REST, UNNAMED, Field, Name, Table, as_name, is_exact
+from pipeproof.lineage.static.tables import REST, UNNAMED, Field, Name, Table, as_name, is_exact, levels_of
 from pipeproof.lineage.static.values import (
     Arguments,
     Dtype,
@@ -182,6 +182,7 @@ def difference(names: list[Value], removed: Value) -> Labels:
 
 
 def item(container: Value, key: Value, mentions: Mentions) -> Value:
+    container = levels_of(container) or container
     is_names = isinstance(container, list) and all(isinstance(each, str) for each in container)
     if is_names and (not is_exact(container) or not isinstance(key, int | slice) or not is_constant(key)):
         table = _as_table(container)
@@ -217,6 +218,8 @@ def text_method(text: str, name: str, args: list[Value], kwargs: Arguments) -> V
         if name in ("startswith", "contains") and stem and args and args[0] == stem:
             return True
         return text if name in _TIDYING else Unknown()
+    if name == "join":
+        args = [levels_of(each) or each for each in args]
     if name == "resolve":
         return text
     if name == "contains" and args and isinstance(args[0], str):
@@ -239,7 +242,7 @@ def list_method(items: list[Value], name: str, args: list[Value], mentions: Ment
     first = args[0] if args else None
     if name in ("tolist", "to_list"):
         return list(items)
-    if name in ("copy", "to_numpy", "unique", "astype"):
+    if name in ("copy", "to_numpy", "unique", "astype", "ravel", "to_flat_index"):
         return type(items)(items)
     if name in ("drop", "difference", "remove", "discard"):
         for each in listed(first):

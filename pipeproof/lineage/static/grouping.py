@@ -7,7 +7,7 @@ from dataclasses import replace
 from pipeproof.lineage.graph import Lineage
 from pipeproof.lineage.static.effects import Call, effect
 from pipeproof.lineage.static.tables import UNNAMED, Field, Name, Table, as_name, doubted, lineage_of
-from pipeproof.lineage.static.values import Data, data_in, listed
+from pipeproof.lineage.static.values import Data, Function, Imported, Value, data_in, listed
 
 
 @effect("group")
@@ -29,6 +29,11 @@ def _aggregate(call: Call) -> Table:
     named = {name: how for name, how in call.given.items() if name not in ("self", "func", "numeric_only")}
     if call.method == "size":
         fields = [Field(Name("size"), lineage_of(table.index))]
+    elif lists := _listed_functions(call, fields):
+        fields = [each for field, functions in lists for each in _one_for_each(field, functions)]
+        table = replace(
+            table, index=tuple(replace(f, name=f.name.but(levels=(f.name, ""))) for f in table.index)
+        )
     elif isinstance(function, dict):
         fields = [field.fed() for field in call.pick(list(function))]
     elif isinstance(function, list) and table.is_single:
@@ -45,6 +50,31 @@ def _aggregate(call: Call) -> Table:
         return Table("frame", (*table.index, *fields), table.rows)
     is_series = len(fields) == 1 and (table.is_single or call.method == "size") and not named
     return table.having(fields, "series" if is_series else "frame")
+
+
+def _listed_functions(call: Call, fields: list[Field]) -> list[tuple[Field, list[Value]]]:
+    """Those for each column, where the result has labels of two levels."""
+    function = call.given.get("func")
+    if isinstance(function, list) and not call.table.is_single:
+        return [(field, function) for field in fields]
+    if isinstance(function, dict) and not all(
+        isinstance(each, str | Function | Imported) for each in function.values()
+    ):
+        return [(field, listed(each)) for name, each in function.items() for field in call.pick(name)]
+    return []
+
+
+def _one_for_each(field: Field, functions: list[Value]) -> list[Field]:
+    if field.name.many or not all(isinstance(each, str) for each in functions):
+        return [
+            Field(field.name.but(None if field.name.many else f"{field.name}_*", many=True), field.lineage)
+        ]
+    return [
+        Field(
+            field.name.but(f"{field.name}_{each}", levels=(str(field.name), each), loose=False), field.lineage
+        )
+        for each in functions
+    ]
 
 
 @effect("pivot")

@@ -16,6 +16,7 @@ from pipeproof.lineage.static import calls
 from pipeproof.lineage.static.flow import Flow
 from pipeproof.lineage.static.mentions import Mentions
 from pipeproof.lineage.static.recording import Recorder
+from pipeproof.lineage.static.tables import levels_of
 from pipeproof.lineage.static.values import (
     Arguments,
     Data,
@@ -76,7 +77,7 @@ class Interpreter(Flow):
             calls.set_item(self.recorder, owner, self.evaluate(target.slice), value)
 
     def _unpacked(self, value: Value, targets: list[ast.expr]) -> list[Value]:
-        count = len(targets)
+        count, value = len(targets), levels_of(value) or value
         if isinstance(value, list | tuple):
             star = next((at for at, each in enumerate(targets) if isinstance(each, ast.Starred)), None)
             if star is not None and len(value) >= count - 1:

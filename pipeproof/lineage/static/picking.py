@@ -52,6 +52,8 @@ def by_names(table: Table, key: Value, mentions: Mentions) -> list[Field]:
         return by_flags(table, list(key.values()) if isinstance(key, dict) else key)
     if isinstance(key, slice):
         return _between(table, key, mentions)
+    if isinstance(key, tuple) and (found := [f for f in table.fields if key and f.name.levels == key]):
+        return found
     fields = []
     for label in listed(key):
         fields += _find(table, as_name(label), mentions) if is_label(label) else perhaps(table.fields)
@@ -61,6 +63,8 @@ def by_names(table: Table, key: Value, mentions: Mentions) -> list[Field]:
 def _find(table: Table, name: Name, mentions: Mentions) -> list[Field]:
     if found := [field for field in table.fields if field.name == name]:
         return [field.flagged(sure=name.sure, loose=name.loose) for field in found]
+    if found := [field for field in table.fields if field.name.levels[:1] == (name,)]:
+        return [field.named(field.name.levels[1]) for field in found]
     holders = _holders(table, name)
     if table.kind == "array" and "__" in name:  # a column transformer puts the name of its part in front
         return _find(table, name.but(name.partition("__")[2]), mentions)
@@ -106,6 +110,9 @@ def without(table: Table, key: Value, mentions: Mentions) -> list[Field]:
             fields = perhaps(fields)
             continue
         name = as_name(label)
+        if name.sure and any(field.name.levels[:1] == (name,) for field in fields):
+            fields = [field for field in fields if field.name.levels[:1] != (name,)]
+            continue
         hit = [field for field in fields if field.name == name]
         if name.sure and any(name in field.name.members for field in fields):
             fields = [left for field in fields if field.name != name for left in field.less(name)]

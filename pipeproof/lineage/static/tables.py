@@ -20,6 +20,7 @@ class Name(str):
     shadow = False  # it is what the column of the same name becomes, if that holds text
     sources: tuple[str, ...] = ()  # of which it is the rest
     members: tuple[str, ...] = ()  # the dummies that it stands for, where their file tells
+    levels: tuple[str, ...] = ()  # of a label such as `("price", "mean")`, which is spelled `price_mean`
     stays = False  # it is a key that stays a column when its groups are summed up
 
     def but(self, text: str | None = None, **flags: object) -> Name:
@@ -34,6 +35,10 @@ UNNAMED = Name("?").but(many=True)
 
 def as_name(label: object) -> Name:
     return label if isinstance(label, Name) else Name(label)
+
+
+def levels_of(label: object) -> tuple[str, ...]:
+    return label.levels if isinstance(label, Name) else ()
 
 
 def is_exact(items: Iterable[object]) -> bool:
@@ -72,7 +77,9 @@ class Field:
         return replace(self, name=self.name.but(None, **flags))
 
     def named(self, name: object) -> Field:
-        return replace(self, name=self.name.but(str(name), many=False, placeholder=False, members=()))
+        return replace(
+            self, name=self.name.but(str(name), many=False, placeholder=False, members=(), levels=())
+        )
 
     def less(self, member: str) -> list[Field]:
         """Without one of the dummies that it stands for."""
