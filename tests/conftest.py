@@ -16,6 +16,8 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 def pytest_configure(config):
+    # The tests use every core already, and idle OpenMP threads spin.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     if os.environ.get("PIPEPROOF_NO_SKIPS"):
         config.pluginmanager.register(NoSkips())
 

@@ -147,6 +147,7 @@ FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_a_form_gives_the_report_of_the_clean_files(agrees, form):
     agrees(FORMS[form])

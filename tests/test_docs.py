@@ -159,6 +159,7 @@ def has_examples(page):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_do_what_the_page_says(read, page):
     read(page)

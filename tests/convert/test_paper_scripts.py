@@ -32,6 +32,7 @@ def test_no_line_is_refused_that_their_own_model_takes(shared, convert, use, tmp
     assert refusals(ours) == refusals(theirs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("filling", "broken"), [("2.0", []), ("2.5", ["inv_imputedMissing"])])
 def test_a_call_checks_the_value_of_a_mean(convert, use, tmp_path, filling, broken):
     for name, last in (("input", ""), ("output", filling)):

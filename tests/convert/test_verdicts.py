@@ -95,6 +95,7 @@ def spoiled(random, table):
     return pa.Table.from_pylist([row for row in rows if row], table.schema)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_pipelines_over_the_whole_library(convert, use, tmp_path, seed):
     random, run = Random(seed), tmp_path / "run"
@@ -113,6 +114,7 @@ def test_random_pipelines_over_the_whole_library(convert, use, tmp_path, seed):
     Export(convert, use, tmp_path / "model.yaml", run, tmp_path).agrees_with(report)
 
 
+@pytest.mark.slow
 def test_hostile_names_and_cells(exported):
     names = [each for each in HOSTILE if each.strip(" \0")]
     before = dict.fromkeys(names, (*HOSTILE, None))
@@ -124,6 +126,7 @@ def test_hostile_names_and_cells(exported):
     assert (export.false, export.left_out) == ({"new: inv imputedMissing of end"}, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_paths", [True, False], ids=["as subclasses", "in the script"])
 def test_the_users_own_expressions(exported, has_paths):
     steps = """
@@ -145,6 +148,7 @@ def test_the_users_own_expressions(exported, has_paths):
     assert (": Step_total_derive\n" in export.text) == has_paths
 
 
+@pytest.mark.slow
 def test_sums_and_distances_of_integers_do_not_wrap(exported):
     steps = "  - {name: s, impute: {field: x, using: mean}}\n  - {name: n, normalize: {field: y}}"
     t = {"x": [2_000_000_000, 2_000_000_000, None], "y": [-2_000_000_000, 2_000_000_000, 0]}
@@ -155,6 +159,7 @@ def test_sums_and_distances_of_integers_do_not_wrap(exported):
     assert (export.false, export.left_out) == (set(), [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("step", "before", "after", "reason"),
     [
@@ -186,6 +191,7 @@ FILLED = "  - {name: s, job: [impute: {field: x, using: mean}, rowFilter: {field
 GAPPY = {"x": [None, 1, 2, 3, 4, 90], "y": [1, 2, 3, 4, 5, 6]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cells", "false"),
     [
@@ -203,6 +209,7 @@ def test_first_rows_are_judged_by_the_statistics_of_all(exported, cells, false):
     assert "?s_impute_x.inv_imputedMissing()" in export.text
 
 
+@pytest.mark.slow
 def test_a_cut_table_raises_no_false_alarm(exported):
     steps = """
   - {name: s, impute: {field: x, using: interpolation}}

@@ -23,6 +23,7 @@ def papers_checks(shared, tmp_path_factory):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [pytest.param("right", marks=pytest.mark.slow), "first", pytest.param("patched", marks=pytest.mark.slow)],
@@ -42,6 +43,7 @@ def test_the_papers_runs(papers_checks, shared, name):
     assert with_status(found, "skipped") == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_it_agrees_with_verify_on_random_runs(tmp_path, seed):
     model, tables = random_case(seed)

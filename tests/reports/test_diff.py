@@ -220,6 +220,7 @@ def test_unusable_input(cli, write, arguments, message):
     assert (result.exit_code, message in result.stderr) == (2, True), result.stderr
 
 
+@pytest.mark.slow
 def test_the_papers_migration(diff, shared):
     paper = shared / "paper"
     first = diff(paper / "runs/first", paper / "runs/right", "--model", paper / "pipeline.yaml")["first"]

@@ -9,7 +9,12 @@ def verify_run(cli, shared, run, *options):
 
 @pytest.mark.parametrize(
     ("run", "engine"),
-    [("first", "duckdb"), ("patched", "duckdb"), ("right", "duckdb"), ("first", "interpreter")],
+    [
+        ("first", "duckdb"),
+        ("patched", "duckdb"),
+        ("right", "duckdb"),
+        pytest.param("first", "interpreter", marks=pytest.mark.slow),
+    ],
 )
 def test_exactly_the_expected_conditions_fail(cli, shared, run, engine):
     expected = json.loads((shared / "paper/runs/expected.json").read_text())[run]

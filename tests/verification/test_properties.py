@@ -53,6 +53,7 @@ def test_a_transformation_accepts_its_result_and_nothing_else(transformation, se
     check(random, step, before, after)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("order", ["same", "any"])
 def test_a_job_accepts_the_composition_of_its_parts_and_nothing_else(order, seed):
