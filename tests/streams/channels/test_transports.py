@@ -149,9 +149,7 @@ def test_a_position_in_another_topic_skips_nothing(line, caplog):
     assert "read from its start" in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("position", "cause"), [("12", "not a position"), ('{"format": 2}', "has format 2")]
-)
+@pytest.mark.parametrize(("position", "cause"), [("12", "not a position"), ('{"format": 2}', "has format 2")])
 def test_an_unusable_position(line, position, cause):
     with pytest.raises(PipeproofError, match=cause):
         line.reader(position=position)
