@@ -140,6 +140,7 @@ def test_use_accepts_what_is_written(convert, use, tmp_path):
     assert answers == ["'sorted'"]
 
 
+@pytest.mark.slow
 def test_emf_validates_the_metamodel_and_reads_and_writes_the_same_model(convert, model):
     ecore, xmi, again = (model.with_name(name) for name in ("pipeline.ecore", "model.xmi", "again.yaml"))
     convert(model, ecore)

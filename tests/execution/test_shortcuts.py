@@ -95,6 +95,7 @@ PATHS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writer", WRITERS)
 @pytest.mark.parametrize("path", PATHS)
 def test_each_fast_path_sees_a_change_in_each_column_and_row_group(eager, saved, queries, path, writer):

@@ -54,6 +54,7 @@ def assert_is_tidy(path):
     assert "import pipeproof" not in Path(path).read_text() and "from pipeproof" not in Path(path).read_text()
 
 
+@pytest.mark.slow
 def test_the_papers_pipeline(cli, shared, monkeypatch):
     model = shared / "paper" / "pipeline.yaml"
     execute(generated(cli, model), monkeypatch)

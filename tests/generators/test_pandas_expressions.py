@@ -58,6 +58,7 @@ def derived(expressions):
     return plan, runner.frames["s"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_vectorised", [True, False])
 def test_each_operation_agrees_with_the_interpreter(monkeypatch, is_vectorised):
     if not is_vectorised:
@@ -68,6 +69,7 @@ def test_each_operation_agrees_with_the_interpreter(monkeypatch, is_vectorised):
     assert report.steps[0].is_checked
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_vectorised", [True, False])
 def test_a_long_chain_of_rules_is_written_flat(monkeypatch, is_vectorised):
     if not is_vectorised:

@@ -94,6 +94,7 @@ def test_the_script_passes(seed, tmp_path):
     check_script(*random_case(seed), tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_run_passes_until_a_cell_changes(seed, tmp_path):
     check_run_and_a_change(*random_case(-seed - 1_000_000), tmp_path, random.Random(seed))

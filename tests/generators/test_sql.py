@@ -28,6 +28,7 @@ def left_by_run(steps, tmp_path, inputs=("t",), **tables):
     return {name: pq.read_table(tmp_path / "run" / f"{name}.parquet").to_pydict() for name in names}
 
 
+@pytest.mark.slow
 def test_the_papers_pipeline(shared):
     plan = make_plan(load_model(shared / "paper/pipeline.yaml"))
     report = verify(plan, None, executed(script(plan, {})))

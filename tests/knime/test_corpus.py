@@ -40,6 +40,7 @@ def is_same(ours, theirs):
         return False
 
 
+@pytest.mark.slow
 def test_most_nodes_of_the_workflows_are_translated(shared):
     outcomes = [each for name in WORKFLOWS for each in translate(shared / "knime/workflows" / name)[1]]
     changing = [each for each in outcomes if each.role is Role.DATA]

@@ -115,6 +115,7 @@ def shop():
     return plan_of(steps, inputs=list(SHOP))
 
 
+@pytest.mark.slow
 def test_export_then_import_keeps_the_meaning(cli, shop, tmp_path):
     report = assert_keeps_the_meaning(cli, shop, SHOP, tmp_path)
     assert [step.name for step in report.steps if not step.is_checked] == []

@@ -44,7 +44,9 @@ def kafka_cluster():
     cluster.kill()
 
 
-@pytest.fixture(params=["nats_server", "kafka_cluster"], ids=["nats", "kafka"])
+@pytest.fixture(
+    params=["nats_server", pytest.param("kafka_cluster", marks=pytest.mark.slow)], ids=["nats", "kafka"]
+)
 def broker(request):
     return request.getfixturevalue(request.param)
 

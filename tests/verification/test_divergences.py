@@ -184,6 +184,7 @@ def _plan(case):
     return plan_of(case.steps, [name for name in case.given | case.right if name not in written])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_the_right_table_passes_and_the_wrong_one_fails_at_its_step(case):
     right = verified(_plan(case), case.given | case.right)

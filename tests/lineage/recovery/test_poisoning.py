@@ -36,6 +36,7 @@ def assessed(traced, cli):
     return assess
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("poisoned", "parts"),
     [
