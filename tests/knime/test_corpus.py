@@ -49,7 +49,7 @@ def test_most_nodes_of_the_workflows_are_translated(shared):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", WORKFLOWS)
+@pytest.mark.parametrize("name", WORKFLOWS or ["absent"])  # so that `shared` says why it skips
 def test_a_workflow_becomes_yaml_that_checks(cli, shared, tmp_path, name):
     assert cli("convert", shared / "knime/workflows" / name, tmp_path / "model.yaml").exit_code == 0
     checked = cli("check", tmp_path / "model.yaml")
