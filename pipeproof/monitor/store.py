@@ -13,7 +13,7 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from pipeproof.errors import PipeproofError, Position
+from pipeproof.errors import PipeproofError, Position, refuse_newer
 from pipeproof.monitor.cells import Values
 from pipeproof.monitor.violations import MALFORMED, Entry, Tracked
 
@@ -73,16 +73,18 @@ class Store:
         ).fetchone()
         if tables and application != _APPLICATION:
             raise self.error("this database is not the state of a monitor", "Give --state a file of its own.")
-        if format > FORMAT:
-            message = f"the state has format {format}, and this release reads up to {FORMAT}"
-            raise self.error(message, "Upgrade pipeproof.")
+        refuse_newer("the state", format, FORMAT, self._position)
         # A source drops what is acknowledged, so a commit has to outlast a power cut.
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
         if not tables:
             connection.executescript(f"BEGIN IMMEDIATE; {_TABLES} COMMIT")
 
+    @property
+    def _position(self) -> Position:
+        return Position(str(self.path or "<state>"))
+
     def error(self, message: str, hint: str | None = None) -> PipeproofError:
-        return PipeproofError(message, Position(str(self.path or "<state>")), hint)
+        return PipeproofError(message, self._position, hint)
 
     def _write(self, statement: str, rows: Iterable[tuple[Any, ...]]) -> None:
         if not self._connection.in_transaction:

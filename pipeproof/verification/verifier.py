@@ -78,16 +78,16 @@ def verify(
 
 
 def read_run_file(run: Path | None, warnings: list[str]) -> dict[str, Any] | None:
-    if run is None or not (run / "run.json").is_file():
+    if run is None or not (path := run / run_file.NAME).is_file():
         return None
     try:
-        content = json.loads(read_text(run / "run.json"))
+        content = json.loads(read_text(path))
     except (ValueError, RecursionError, PipeproofError):
         content = None
     if not isinstance(content, dict):
         warnings.append("run.json holds no JSON object, and is ignored")
         return None
-    refuse_newer("the run", content.get("format"), run_file.FORMAT, Position(str(run / "run.json")))
+    refuse_newer("the run", content.get("format"), run_file.FORMAT, Position(str(path)))
     return content
 
 

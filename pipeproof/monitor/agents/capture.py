@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
-from pipeproof.errors import PipeproofError, Position, did_you_mean
+from pipeproof.errors import PipeproofError, Position, did_you_mean, refuse_newer
 from pipeproof.monitor.changes import Agent, Bookmark, Change, Note, Operation, Snapshot
 from pipeproof.monitor.process import Process
 
@@ -111,9 +111,7 @@ class Capture(Agent):
         return self._error(f"the database has no table {table!r}", did_you_mean(table, known))
 
     def _check_format(self, format: int) -> None:
-        if format > FORMAT:
-            message = f"the capture has format {format}, and this release reads up to {FORMAT}"
-            raise self._error(message, "Upgrade pipeproof.")
+        refuse_newer("the capture", format, FORMAT, Position(self.label))
 
     def _refusal(self, bookmark: Bookmark, exists: bool, fits: bool, continues: bool) -> str | None:
         """Why the changes after the bookmark cannot be read."""
